@@ -1,0 +1,1 @@
+"""hopsolve beside its peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,55 @@
+"""One solver in a process of its own, pinned to one core. Its answers are judged outside it."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import time
+from concurrent.futures import ProcessPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.instances import Instance
+from benchmarks.solvers import SOLVERS, Run, bits_of
+
+_run: Run
+
+
+class Trial(NamedTuple):
+    value: float
+    seconds: float
+
+
+def _pin() -> None:
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+
+
+def _load(solver: str, instance: Instance) -> None:
+    global _run
+    _run = SOLVERS[solver].prepare(instance)
+    _run(2, 1, 0)
+
+
+def _timed(effort: float, reads: int, seed: int) -> tuple[np.ndarray, float]:
+    start = time.perf_counter()
+    returned = _run(effort, reads, seed)
+    seconds = time.perf_counter() - start
+    return bits_of(returned), seconds
+
+
+class SolverProcess:
+    def __init__(self, solver: str) -> None:
+        for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+            os.environ[variable] = "1"
+        self._solver = solver
+        self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _pin)
+        self._loaded: Instance | None = None
+
+    def trial(self, instance: Instance, effort: float, reads: int, seed: int) -> Trial:
+        if self._loaded is not instance:
+            self._pool.submit(_load, self._solver, instance).result()
+            self._loaded = instance
+        bits, seconds = self._pool.submit(_timed, effort, reads, seed).result()
+        return Trial(instance.value(bits), seconds)

@@ -1,0 +1,132 @@
+"""Each solver behind one call: `prepare(instance)` gives `run(effort, reads, seed) -> bits`.
+
+`prepare` holds a peer's model conversion and is never timed. `effort` is in the solver's own
+unit (sweeps, steps or milliseconds), for each of its `reads` independent runs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from benchmarks.instances import Instance
+
+Run = Callable[[float, int, int], Any]
+
+
+@dataclass(frozen=True)
+class Solver:
+    package: str
+    prepare: Callable[[Instance], Run]
+    reads: tuple[int, ...] = (1,)
+    suits: Callable[[Instance], bool] = lambda _: True
+
+
+def _ising(instance: Instance) -> tuple[np.ndarray, sparse.coo_array]:
+    """h and upper-triangular J of an Ising energy, with spin +1 for bit 1, to be minimised."""
+    matrix = sparse.csr_array(instance.matrix)
+    if instance.kind == "max-cut":
+        return np.zeros(instance.size), matrix.tocoo()
+    both = (matrix + matrix.T) * (1 if instance.sense == "min" else -1)
+    return both.sum(axis=1) / 4, sparse.coo_array(sparse.triu(both, 1) / 4)
+
+
+def _bqm(instance: Instance) -> Any:
+    import dimod
+
+    h, j = _ising(instance)
+    return dimod.BinaryQuadraticModel.from_numpy_vectors(h, (j.row, j.col, j.data), 0, "SPIN")
+
+
+def _best_bits(samples: Any) -> np.ndarray:
+    row = samples.record.sample[samples.record.energy.argmin()]
+    return (row > 0)[np.argsort(list(samples.variables))]
+
+
+def _dwave_annealing(instance: Instance) -> Run:
+    from dwave.samplers import SimulatedAnnealingSampler
+
+    bqm, sampler = _bqm(instance), SimulatedAnnealingSampler()
+    return lambda effort, reads, seed: sampler.sample(
+        bqm, num_sweeps=int(effort), num_reads=reads, seed=seed
+    )
+
+
+def _dwave_tabu(instance: Instance) -> Run:
+    from dwave.samplers import TabuSampler
+
+    bqm, sampler = _bqm(instance), TabuSampler()
+    return lambda effort, reads, seed: sampler.sample(
+        bqm, timeout=int(effort), num_reads=reads, seed=seed
+    )
+
+
+def _openjij(instance: Instance) -> Run:
+    import openjij
+
+    source, sampler = _bqm(instance), openjij.SASampler()
+    is_sparse = not instance.is_dense
+    bqm = openjij.BinaryQuadraticModel(
+        dict(source.linear), dict(source.quadratic), 0.0, "SPIN", sparse=is_sparse
+    )
+    return lambda effort, reads, seed: sampler.sample(
+        bqm, num_sweeps=max(2, int(effort)), num_reads=reads, seed=seed, sparse=is_sparse
+    )
+
+
+def _bifurcation(instance: Instance, mode: str) -> Run:
+    import simulated_bifurcation as sb
+    import torch
+
+    torch.set_num_threads(1)
+    h, j = _ising(instance)
+    model = sb.core.Ising(-(j + j.T).toarray(), h, dtype=torch.float32)
+
+    def run(effort: float, reads: int, seed: int) -> np.ndarray:
+        torch.manual_seed(seed)
+        spins = model.minimize(
+            agents=reads, max_steps=int(effort), mode=mode, verbose=False, early_stopping=False
+        ).numpy()
+        return spins[:, np.argmin(h @ spins + (spins * (j @ spins)).sum(axis=0))] > 0
+
+    return run
+
+
+def _hopsolve(instance: Instance) -> Run:
+    import hopsolve as hs
+
+    def run(effort: float, _: int, seed: int) -> np.ndarray:
+        matrix, is_cut = instance.matrix, instance.kind == "max-cut"
+        problem = hs.MaxCut(matrix) if is_cut else hs.Program(matrix, sense=instance.sense)
+        return hs.solve(problem, time_limit=effort / 1000, seed=seed, workers=1, progress=False).x
+
+    return run
+
+
+def bits_of(returned: Any) -> np.ndarray:
+    return returned if isinstance(returned, np.ndarray) else _best_bits(returned)
+
+
+def _is_dense(instance: Instance) -> bool:
+    return instance.is_dense
+
+
+OURS = "hopsolve"
+SOLVERS = {
+    OURS: Solver("hopsolve", _hopsolve),
+    "dwave annealing": Solver("dwave-samplers", _dwave_annealing, (1, 10)),
+    # Its tabu search and simulated-bifurcation both store n² numbers.
+    "dwave tabu": Solver("dwave-samplers", _dwave_tabu, suits=lambda i: i.size <= 5000),
+    "OpenJij": Solver("openjij", _openjij, (1, 10)),
+    "SB discrete": Solver(
+        "simulated-bifurcation", lambda i: _bifurcation(i, "discrete"), (1, 16), _is_dense
+    ),
+    "SB ballistic": Solver(
+        "simulated-bifurcation", lambda i: _bifurcation(i, "ballistic"), (1, 16), _is_dense
+    ),
+}
+PEERS = [name for name in SOLVERS if name != OURS]

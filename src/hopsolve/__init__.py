@@ -1,0 +1,64 @@
+"""Solve quadratic 0-1 programs with Hopfield-type networks.
+
+Names load on first use, so that importing the package, and `hopsolve --help`, stay quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hopsolve.api.methods import methods
+    from hopsolve.api.result import Result, Solution, Status
+    from hopsolve.api.solving import solve
+    from hopsolve.core.errors import InputError
+    from hopsolve.engine.auto import Auto
+    from hopsolve.exact.method import Exact
+    from hopsolve.formats.files import read, write
+    from hopsolve.problems.ising import Ising
+    from hopsolve.problems.maxcut import MaxCut
+    from hopsolve.problems.program import Program
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Auto",
+    "Exact",
+    "InputError",
+    "Ising",
+    "MaxCut",
+    "Program",
+    "Result",
+    "Solution",
+    "Status",
+    "methods",
+    "read",
+    "solve",
+    "write",
+]
+
+_HOMES = {
+    "Auto": "engine.auto",
+    "Exact": "exact.method",
+    "InputError": "core.errors",
+    "Ising": "problems.ising",
+    "MaxCut": "problems.maxcut",
+    "Program": "problems.program",
+    "Result": "api.result",
+    "Solution": "api.result",
+    "Status": "api.result",
+    "methods": "api.methods",
+    "read": "formats.files",
+    "solve": "api.solving",
+    "write": "formats.files",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hopsolve' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"hopsolve.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

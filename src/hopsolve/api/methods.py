@@ -1,0 +1,28 @@
+"""The table of methods."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
+from hopsolve.core.errors import InputError, show
+from hopsolve.core.protocols import Method, Problem
+from hopsolve.engine.auto import Auto
+from hopsolve.exact.method import Exact
+
+_ALL: tuple[Method, ...] = (Auto(), Exact())
+_CLASSES = tuple(type(method) for method in _ALL)
+
+methods: Mapping[str, Method] = MappingProxyType({method.name: method for method in _ALL})
+
+
+def method_for(problem: Problem, given: Any) -> Method:
+    """The method that a name or a settings object stands for, if it takes this problem."""
+    method = methods.get(given) if isinstance(given, str) else given
+    if not isinstance(method, _CLASSES):
+        raise InputError(f"method={show(given)} is unknown; choose from {', '.join(methods)}")
+    if (refusal := method.refusal(problem)) is not None:
+        able = ", ".join(name for name, other in methods.items() if other.refusal(problem) is None)
+        raise InputError(f"method={method.name!r} {refusal}; these take this problem: {able}")
+    return method

@@ -1,0 +1,75 @@
+"""What `solve` returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+from hopsolve.core.arrays import Array
+from hopsolve.core.protocols import Problem
+
+
+class Status(StrEnum):
+    """Compares equal to its lower-case name. `optimal` and `infeasible` rest on a proof."""
+
+    OPTIMAL = "optimal"
+    FEASIBLE = "feasible"
+    INFEASIBLE = "infeasible"
+    UNKNOWN = "unknown"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A point, with its objective recomputed from the problem's own data."""
+
+    problem: Problem = field(repr=False)
+    state: Array = field(repr=False)
+    objective: float
+
+    @cached_property
+    def x(self) -> Array:
+        """The 0-1 vector, in the order of the problem's `names`."""
+        return self.problem.bits(self.state)
+
+    @cached_property
+    def answer(self) -> Any:
+        """The point in the problem's own terms: a dict by name, or a set of nodes."""
+        return self.problem.answer(self.state)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Result(Solution):
+    """The best point found, and how the search went. `docs/reference.md` lists the fields."""
+
+    status: Status
+    bound: float | None
+    violations: dict[str, float] = field(repr=False)
+    solutions: list[Solution] = field(repr=False)
+    history: list[tuple[float, float]] = field(repr=False)
+    elapsed: float
+    sweeps: int
+    stop_reason: str | None  # None in a callback, while the search goes on
+    seed: int
+    method: str
+    trace: Any = field(default=None, repr=False)
+
+    def to_json(self) -> str:
+        from hopsolve.formats.results import result_json
+
+        return result_json(self)
+
+    def plot(self, path: str | PathLike[str] | None = None, *, ax: Any = None) -> Any:
+        """Draw the objective against time, on `ax` if given, and save it if `path` is given.
+
+        Returns the Matplotlib figure.
+        """
+        from hopsolve.plots.history import plot_history
+
+        title = f"{self.method}: {self.objective:.12g} ({self.status})"
+        return plot_history(self.history, self.elapsed, title, path, ax)

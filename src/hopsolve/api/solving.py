@@ -1,0 +1,135 @@
+"""`solve`: check the arguments, run the driver, and report."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from hopsolve.api.methods import method_for
+from hopsolve.api.result import Result, Solution, Status
+from hopsolve.core.errors import InputError, show
+from hopsolve.core.limits import MAX_SOLUTIONS, MAX_WORKERS
+from hopsolve.core.protocols import Method, Problem, Request
+from hopsolve.driver.pacing import Limits
+from hopsolve.driver.progress import ProgressBar, is_watched
+from hopsolve.driver.run import Run
+from hopsolve.inputs.numbers import as_count, as_scalar
+from hopsolve.kernels.compiling import now
+from hopsolve.problems.binary import BinaryProblem
+
+
+def solve(
+    problem: Problem,
+    method: str | Method = "auto",
+    *,
+    time_limit: float | None = None,
+    max_sweeps: int | None = None,
+    target: float | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    start: Any = None,
+    solutions: int = 1,
+    min_distance: int = 1,
+    callback: Callable[[Result], object] | None = None,
+    progress: bool | None = None,
+    device: str = "cpu",
+    executor: Any = None,
+) -> Result:
+    """Search for the best answer to a problem, and recheck it from the problem's own data.
+
+    Args:
+        problem: A `Program`, an `Ising` or a `MaxCut`, as `read` also gives.
+        method: A name from `hopsolve.methods`, or its settings object.
+        time_limit: Seconds for the whole call, one-time compilation apart. With neither this
+            nor `max_sweeps`, the search stops when it has stalled.
+        max_sweeps: A limit on work that, unlike time, gives repeatable answers.
+        target: Stop at an objective this good.
+        seed: With the same `workers` and no `time_limit`, the same seed gives the same answer.
+        workers: Threads; by default, the usable cores.
+        start: An answer or a 0-1 vector to search from. The result is never worse.
+        solutions: How many distinct answers to collect in `Result.solutions`.
+        min_distance: In how many variables those must differ.
+        callback: Gets a `Result` at each improvement, and stops the search by returning True.
+        progress: Whether to draw a bar on stderr; by default, in a terminal or a notebook.
+        device: Only "cpu".
+        executor: Only None.
+
+    >>> from hopsolve import MaxCut
+    >>> solve(MaxCut([(1, 2), (2, 3), (3, 1), (3, 4)])).objective
+    3.0
+    """
+    started = now()
+    if not isinstance(problem, BinaryProblem):
+        raise InputError(
+            f"problem must be a Program, an Ising or a MaxCut, not {show(problem)}; "
+            "hopsolve.read opens files"
+        )
+    if device != "cpu":
+        raise InputError(f"device={show(device)} is not supported by this version; use 'cpu'")
+    if executor is not None:
+        raise InputError("executor is not supported by this version; use workers")
+    if callback is not None and not callable(callback):
+        raise InputError(f"callback={show(callback)} is not callable")
+    chosen = method_for(problem, method)
+    limits = _limits(time_limit, max_sweeps, target)
+    request = Request(
+        seed=int.from_bytes(os.urandom(4)) if seed is None else as_count(seed, "seed", 0),
+        start=None if start is None else problem.state(start, "start"),
+        solutions=as_count(solutions, "solutions", 1, MAX_SOLUTIONS),
+        min_distance=as_count(min_distance, "min_distance", 1, 2**31),
+        is_timed=limits.seconds is not None,
+    )
+    workers = _usable_cores() if workers is None else as_count(workers, "workers", 1, MAX_WORKERS)
+    bar = ProgressBar(bool(progress)) if (is_watched() if progress is None else progress) else None
+    notify = None if callback is None else lambda run: callback(_result(run, chosen))
+    run = Run(problem, request, limits, started, notify, bar)
+    try:
+        run.execute(chosen, workers)
+    finally:
+        if bar is not None:
+            bar.close(run)
+    return _result(run, chosen)
+
+
+def _limits(time_limit: Any, max_sweeps: Any, target: Any) -> Limits:
+    seconds = None
+    if time_limit is not None and not (isinstance(time_limit, float) and time_limit == inf):
+        seconds = as_scalar(time_limit, "time_limit")
+        if seconds < 0 or isinstance(time_limit, bool | np.bool_):
+            raise InputError(f"time_limit={show(time_limit)} must be a number of seconds, 0 or more")
+    return Limits(
+        seconds,
+        None if max_sweeps is None else as_count(max_sweeps, "max_sweeps", 1, 10**18),
+        None if target is None else as_scalar(target, "target"),
+    )
+
+
+def _usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _result(run: Run, method: Method) -> Result:
+    problem, entries = run.problem, run.archive.entries
+    best = entries[0]
+    status = Status.UNKNOWN if best.violations else Status.OPTIMAL if run.proved else Status.FEASIBLE
+    return Result(
+        problem,
+        best.state,
+        best.objective,
+        status=status,
+        bound=run.bound,
+        violations=best.violations,
+        solutions=[Solution(problem, e.state, e.objective) for e in entries if not e.violations],
+        history=list(run.history),
+        elapsed=run.elapsed,
+        sweeps=run.sweeps,
+        stop_reason=run.reason,
+        seed=run.request.seed,
+        method=method.name,
+    )

@@ -1,0 +1,1 @@
+"""What every layer shares: errors, protocols and the stored forms of a problem."""

@@ -1,0 +1,93 @@
+"""Square matrices as the user wrote them, for judging answers.
+
+Nothing here calls BLAS, whose threads would defy `workers=1`, or any kernel of the search.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hopsolve.core.arrays import Array, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Sparse:
+    """Entries in any order. Repeated positions add."""
+
+    size: int
+    rows: Array
+    columns: Array
+    values: Array
+
+    def _total(self, factors: Array) -> float:
+        return float(np.einsum("k,k", self.values, factors.astype(np.float64)))
+
+    def product(self, left: Array, right: Array) -> float:
+        """left'·M·right, for vectors of small integers."""
+        return self._total(left.take(self.rows) * right.take(self.columns))
+
+    def cut(self, x: Array) -> float:
+        """The sum of the entries whose row and column differ in x."""
+        return self._total(x.take(self.rows) != x.take(self.columns))
+
+    def diagonal(self) -> Floats:
+        loops = (self.rows == self.columns).nonzero()
+        return self._sums(self.rows[loops], self.values[loops])
+
+    def margins(self) -> Floats:
+        """Each row's sum plus its column's."""
+        return self._sums(self.rows, self.values) + self._sums(self.columns, self.values)
+
+    def _sums(self, places: Array, values: Array) -> Floats:
+        return np.bincount(places, values, self.size).astype(np.float64, copy=False)
+
+    def scaled(self, factor: float) -> Sparse:
+        return Sparse(self.size, self.rows, self.columns, self.values * float(factor))
+
+    def sparse(self) -> Sparse:
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class Dense:
+    values: Array
+
+    @property
+    def size(self) -> int:
+        return len(self.values)
+
+    def product(self, left: Array, right: Array) -> float:
+        inner = np.einsum("ij,j->i", self.values, right.astype(np.float64))
+        return float((inner * left).sum())
+
+    def cut(self, x: Array) -> float:
+        return self.product(x, 1 - x) + self.product(1 - x, x)
+
+    def diagonal(self) -> Floats:
+        return self.values.diagonal().astype(np.float64)
+
+    def margins(self) -> Floats:
+        return self.values.sum(0, np.float64) + self.values.sum(1, np.float64)  # type: ignore[no-any-return]
+
+    def scaled(self, factor: float) -> Dense:
+        return Dense(self.values * float(factor))
+
+    def sparse(self) -> Sparse:
+        rows, columns = np.divmod(np.flatnonzero(self.values != 0), max(self.size, 1))
+        return Sparse(self.size, rows, columns, self.values[rows, columns])
+
+
+Form = Sparse | Dense
+
+
+def exact_product(form: Form, left: Array, right: Array) -> int:
+    """left'·M·right in unbounded integers, for a matrix of whole numbers."""
+    entries = form.sparse()
+    return exact_dot(entries.values, left[entries.rows] * right[entries.columns])
+
+
+def exact_dot(values: Array, signs: Array) -> int:
+    """The sum of whole numbers that are each added, subtracted or left out."""
+    return sum(map(int, values[signs > 0].tolist())) - sum(map(int, values[signs < 0].tolist()))

@@ -1,0 +1,16 @@
+"""The sizes past which input is refused. `docs/reference.md` states them."""
+
+from hopsolve.core.errors import InputError
+
+MAX_VARIABLES = 100_000_000
+MAX_ENTRIES = 1_000_000_000  # indices are 32 bits wide, and each coupling is stored twice
+MAX_MAGNITUDE = 1e100  # so that sums of squares stay finite
+MAX_SOLUTIONS = 100_000
+MAX_WORKERS = 1024
+
+
+def check_size(where: str, variables: int, entries: int = 0) -> None:
+    if variables > MAX_VARIABLES:
+        raise InputError(f"{where}: {variables:,} variables is past the limit of {MAX_VARIABLES:,}")
+    if entries > MAX_ENTRIES:
+        raise InputError(f"{where}: {entries:,} entries is past the limit of {MAX_ENTRIES:,}")

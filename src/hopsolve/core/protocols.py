@@ -1,0 +1,100 @@
+"""What the driver asks of a problem and of a method.
+
+Work is counted in ticks. A tick is about a nanosecond of a current core, by a fixed cost model
+and never by the clock, so that a run can be repeated.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, Protocol
+
+from hopsolve.core.arrays import Array
+
+Sense = Literal["min", "max"]
+
+
+class Problem(Protocol):
+    """Judges its own kind of state, and translates it to and from the user's answer."""
+
+    @property
+    def sense(self) -> Sense: ...
+
+    def objective(self, x: Any) -> float: ...
+
+    def violations(self, x: Any) -> dict[str, float]: ...
+
+    def judge(self, state: Array) -> tuple[float, dict[str, float]]:
+        """The objective and the violations of a state that is known to be well formed."""
+
+    def state(self, given: Any, argument: str = "x") -> Array:
+        """An answer or a 0-1 vector as a checked state."""
+
+    def blank(self) -> Array:
+        """Some state, for a search that is stopped before it has any."""
+
+    def bits(self, state: Array) -> Array: ...
+
+    def answer(self, state: Array) -> Any: ...
+
+    def identity(self, state: Array) -> bytes:
+        """Equal for states that are the same solution."""
+
+    def distances(self, state: Array, others: Array) -> Array:
+        """How many variables set a state apart from each row of `others`."""
+
+    def vouches_for(self, objective: float) -> bool:
+        """Whether rounding in float64 is too small to spoil a proof of this value."""
+
+    def round_bound(self, bound: float) -> float:
+        """A computed bound, made safe against rounding and as tight as whole numbers allow."""
+
+
+class Request(NamedTuple):
+    """What the caller of `solve` wants from a search."""
+
+    seed: int
+    start: Array | None
+    solutions: int
+    min_distance: int
+    is_timed: bool  # and so free to use all of `remaining_work`
+
+
+class Step(NamedTuple):
+    """What a slice of work gave. Candidates are claims: the driver judges them."""
+
+    candidates: Sequence[Array]
+    work: float
+    bound: float | None  # on the objective, in the problem's own sense
+    finished: bool  # there is nothing more to try
+    proved: bool  # the candidates so far include the best that exist
+
+
+class Search(Protocol):
+    """A running method. It never reads the clock, prints or declares feasibility."""
+
+    sweep_work: float  # the ticks of one sweep
+    patience: float  # the least number of ticks without progress that counts as a stall
+
+    def advance(self, work: float, remaining_work: float) -> Step:
+        """Do about `work` ticks. With no work remaining, hand over what is in hand and finish."""
+
+    def fork(self, seed: int) -> Search | None:
+        """Another island that shares this one's set-up, or None while there is nothing to share."""
+
+    def receive(self, state: Array) -> None:
+        """Take note of a good state from another island."""
+
+    def close(self) -> None: ...
+
+
+class Method(Protocol):
+    """A frozen settings object that can start a search."""
+
+    @property
+    def name(self) -> str: ...
+
+    def refusal(self, problem: Problem) -> str | None:
+        """Why the method cannot take this problem, if it cannot."""
+
+    def start(self, problem: Problem, request: Request) -> Search: ...

@@ -1,0 +1,105 @@
+"""Writing a search as a generator that yields the ticks of each piece of work."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Iterator
+from math import inf
+from random import Random
+from typing import TypeVar
+
+from hopsolve.core.arrays import Array
+from hopsolve.core.protocols import Step
+
+T = TypeVar("T")
+Steps = Generator[float, None, T]
+Plan = Callable[["Island"], Steps[None]]
+
+CALL = 2_000.0  # the ticks of one call of a kernel or of NumPy, with the Python around it
+_LEAST_SLICE = 20_000.0
+
+
+class Island:
+    """One worker's search: it runs a plan in slices, and is the plan's view of the driver."""
+
+    def __init__(self, plan: Plan, seed: int) -> None:
+        self.random = Random(seed)
+        self.spent = 0.0
+        self.sweep_work = inf  # set-up is not counted in sweeps
+        self.patience = inf
+        self.bound: float | None = None
+        self.proved = False
+        self.shared_plan: Plan | None = None  # what further islands should run
+        self.inbox: list[Array] = []
+        self._outbox: list[Array] = []
+        self._pause = self._end = 0.0
+        self._steps = plan(self)
+
+    @property
+    def remaining(self) -> float:
+        return self._end - self.spent
+
+    @property
+    def slice(self) -> float:
+        """The ticks until the driver wants control back."""
+        return max(self._pause - self.spent, _LEAST_SLICE)
+
+    def seed(self) -> int:
+        """A fresh seed for a kernel."""
+        return self.random.getrandbits(63)
+
+    def count_sweeps(self, sweep_work: float) -> Steps[None]:
+        """End the set-up. The pause lets the driver turn a limit on sweeps into work."""
+        self._pause = self.spent
+        yield 0.0
+        self.sweep_work = sweep_work
+        self._pause = self.spent
+        yield 0.0
+
+    def offer(self, state: Array) -> None:
+        self._outbox.append(state)
+
+    def stages(
+        self, work: float, count: int = 1, reserve: float = 0.0
+    ) -> Iterator[tuple[float, float, float]]:
+        """Cut a schedule of `work` ticks into at least `count` stages that fit the slices.
+
+        Each stage is its first and last share of the schedule, and its ticks. When the limit
+        draws near, the rest is hurried so as to end `reserve` ticks before it.
+        """
+        end, progress = self.spent + work, 0.0
+        longest = max(min(work, self.remaining), 1.0) / count
+        while progress < 1:
+            left = min(end - self.spent, self.remaining - reserve)
+            ticks = min(self.slice, longest)
+            if left < 1.3 * ticks:
+                yield progress, 1.0, max(left, 0.0)
+                return
+            reached = progress + (1 - progress) * ticks / left
+            yield progress, reached, ticks
+            progress = reached
+
+    def advance(self, work: float, remaining_work: float) -> Step:
+        start = self.spent
+        self._pause, self._end = start + work, start + remaining_work
+        finished = True
+        for ticks in self._steps:
+            self.spent += ticks
+            if self.spent >= self._pause:
+                finished = False
+                break
+        candidates, self._outbox = self._outbox, []
+        return Step(candidates, self.spent - start, self.bound, finished, self.proved)
+
+    def fork(self, seed: int) -> Island | None:
+        if self.shared_plan is None:
+            return None
+        island = Island(self.shared_plan, seed)
+        island.sweep_work, island.patience = self.sweep_work, self.patience
+        return island
+
+    def receive(self, state: Array) -> None:
+        self.inbox = [state]
+
+    def close(self) -> None:
+        """Free the plan's arrays now: it refers back to the island, which would delay that."""
+        self._steps.close()

@@ -1,0 +1,173 @@
+"""The loop: hand out slices, recheck what comes back, and decide when to stop."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from math import inf
+from random import Random
+from typing import TYPE_CHECKING
+
+from hopsolve.core.arrays import Array
+from hopsolve.core.protocols import Method, Problem, Request, Step
+from hopsolve.driver.archive import Archive
+from hopsolve.driver.interrupts import Interrupts
+from hopsolve.driver.pacing import Limits, Pace
+from hopsolve.kernels.compiling import now
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+_WORTH_THREADS = 2e6  # ticks
+_GRACE_SECONDS, _GRACE_SHARE = 0.008, 0.03  # past the time limit, to collect what is in hand
+_INTERRUPT_GRACE = 0.08
+
+
+class Run:
+    """One call of `solve`. `on_improvement` stops it by returning True."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        request: Request,
+        limits: Limits,
+        started: float,
+        on_improvement: Callable[[Run], object] | None = None,
+        on_slice: Callable[[Run], None] | None = None,
+    ) -> None:
+        self.problem, self.request, self.limits, self.started = problem, request, limits, started
+        self.archive = Archive(problem, request.solutions, request.min_distance)
+        self.history: list[tuple[float, float]] = []
+        self.bound: float | None = None
+        self.proved = False
+        self.reason: str | None = None
+        self._on_improvement, self._on_slice = on_improvement, on_slice
+        self._paces: list[Pace] = []
+        self._interrupts = Interrupts()
+        self._progress_at = 0.0  # the work per island when the archive last changed
+        self._is_over = False  # as opposed to closing, when there is a reason but work goes on
+        self._limit = "stalled"  # the limit that is nearest
+        self._cut_off = inf
+        if limits.seconds is not None:
+            self._cut_off = limits.seconds + max(_GRACE_SECONDS, _GRACE_SHARE * limits.seconds)
+
+    @property
+    def elapsed(self) -> float:
+        return now() - self.started
+
+    @property
+    def sweeps(self) -> int:
+        return int(min(sum(pace.sweeps for pace in self._paces) + 0.5, self.limits.sweeps or inf))
+
+    def execute(self, method: Method, workers: int) -> None:
+        with self._interrupts:
+            if self.request.start is not None:
+                self._take([self.request.start], None)
+            try:
+                self._paces.append(Pace(method.start(self.problem, self.request)))
+                self._run_alone(workers)
+                if len(self._paces) > 1:
+                    self._run_together()
+            finally:
+                for pace in self._paces:
+                    pace.search.close()
+            if not self.archive.entries:
+                self._take([self.problem.blank()], None)
+
+    def _run_alone(self, workers: int) -> None:
+        """Run the first island in this thread, until it ends or others can join it."""
+        first = self._paces[0]
+        while not (self._is_over or first.finished):
+            remaining = self._remaining(first)
+            if workers > 1 and remaining > _WORTH_THREADS:
+                seeds = Random(self.request.seed + 1)
+                while len(self._paces) < workers and (fork := first.search.fork(seeds.getrandbits(63))):
+                    self._paces.append(Pace(fork, first.speed))
+                if len(self._paces) > 1:
+                    return
+            self._digest(first, first.advance(remaining, self.request.is_timed))
+
+    def _run_together(self) -> None:
+        """Without a time limit, slices are taken back in turn, so that the run can be repeated."""
+        from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+
+        is_timed = self.request.is_timed
+        with ThreadPoolExecutor(len(self._paces), "hopsolve") as pool:
+            running: dict[Future[Step], Pace] = {}
+            idle = list(self._paces)
+            while not self._is_over:
+                for pace in idle:
+                    pace.deliver()
+                    running[pool.submit(pace.advance, self._remaining(pace), is_timed)] = pace
+                if not running:
+                    return
+                future = next(iter(wait(running, None, FIRST_COMPLETED).done if is_timed else running))
+                pace = running.pop(future)
+                self._digest(pace, future.result())
+                idle = [] if pace.finished else [pace]
+
+    def _remaining(self, pace: Pace) -> float:
+        """The island's remaining work, which is none once there is a reason to stop."""
+        if self.reason in ("interrupted", "stalled"):
+            return 0.0
+        seconds = self.limits.seconds
+        left = inf if seconds is None else seconds - self.elapsed
+        remaining, self._limit = pace.allowance(self.limits, left, len(self._paces))
+        return max(remaining, 0.0)
+
+    def _digest(self, pace: Pace, step: Step) -> None:
+        pace.count(step)
+        if step.bound is not None:
+            self.bound = self.problem.round_bound(step.bound)
+        if step.candidates or step.proved:
+            self._take(step.candidates, pace, step.proved)
+        if self._on_slice is not None:
+            self._on_slice(self)
+        if self._is_over:
+            return
+        if self._interrupts.requested and self.reason != "interrupted":
+            self.reason = "interrupted"
+            self._cut_off = min(self._cut_off, self.elapsed + _INTERRUPT_GRACE)
+        if self.limits.stalls and self.reason is None:
+            if self._work() - self._progress_at > max(pace.search.patience, 2 * self._progress_at):
+                self.reason = "stalled"
+        if step.proved:
+            self._end("stalled")  # rounding spoiled the proof, and there is nothing more to try
+        elif self.elapsed > self._cut_off or all(pace.finished for pace in self._paces):
+            self._end(self.reason or self._limit)
+
+    def _work(self) -> float:
+        return sum(pace.work for pace in self._paces) / len(self._paces)
+
+    def _end(self, reason: str) -> None:
+        if not self._is_over:
+            self.reason, self._is_over = reason, True
+
+    def _take(self, states: Sequence[Array], source: Pace | None, is_proof: bool = False) -> None:
+        entries = self.archive.entries
+        previous = entries[0].rank if entries else None
+        if self.archive.add(states) and source is not None:
+            self._progress_at = self._work()
+        best = self.archive.entries[0]
+        is_feasible = not best.violations
+        meets_bound = self.request.solutions == 1 and best.objective == self.bound
+        if is_feasible and (is_proof or meets_bound) and self.problem.vouches_for(best.objective):
+            self.proved, self.bound = True, best.objective
+        if previous is None or best.rank < previous:
+            if is_feasible:
+                self.history.append((self.elapsed, best.objective))
+            for pace in self._paces:
+                if source is not None and pace is not source:
+                    pace.inbox = best.state
+            if self._on_improvement is not None and self._on_improvement(self):
+                self._end("callback")
+        if self.proved:
+            self._end("proved")
+        elif is_feasible and self._reaches_target(best.objective):
+            self._end("target")
+
+    def _reaches_target(self, objective: float) -> bool:
+        target = self.limits.target
+        if target is None:
+            return False
+        shortfall = objective - target if self.problem.sense == "min" else target - objective
+        return shortfall <= (1e-13 * abs(target) if objective % 1 else 0)  # sums of reals round

@@ -1,0 +1,1 @@
+"""The method `auto`: presolve, a race of networks, and merging."""

@@ -1,0 +1,107 @@
+"""The loop of one island: run a generation, merge it with the best, offer what improves."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf
+from zlib import crc32
+
+import numpy as np
+
+from hopsolve.core.arrays import Words
+from hopsolve.core.protocols import Request
+from hopsolve.core.steps import CALL, Island, Steps
+from hopsolve.engine.engines import Engine
+from hopsolve.engine.race import Race
+from hopsolve.linalg.network import Population, State, bits_of, single, words_of
+from hopsolve.presolve.reduction import Reduction
+
+_SHORTEST = 32  # sweeps
+_LONGEST = 5  # sweeps per neuron: beyond that, more generations do better than longer ones
+_REHEAT_SWEEPS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Evolution:
+    """What all the islands share. Calling it runs one."""
+
+    reduction: Reduction
+    make_engine: Callable[[], Engine]
+    request: Request
+    known: float = inf  # an objective, as one to minimise, that has been offered already
+
+    def __call__(self, island: Island) -> Steps[None]:
+        engine, network = self.make_engine(), self.reduction.network
+        reporter = _Reporter(self, island)
+        generations, best = yield from engine.open(island)
+        sweeps = _LONGEST * network.size if self.request.solutions == 1 else 10 * _SHORTEST
+        shortest = max(_SHORTEST * engine.sweep_work, 30 * CALL)
+        race = Race(generations, shortest, sweeps * engine.sweep_work)
+        start = self.request.start
+        while True:
+            if best is not None and (yield from reporter.report(best)):
+                return
+            if island.remaining <= 0 and (best is not None or self.known < inf):
+                return
+            before = island.spent
+            if start is not None or island.inbox:
+                words = self.reduction.restrict(words_of(island.inbox.pop() if start is None else start))
+                state = yield from network.settle(island, words)
+                population = Population(np.array([state.energy]), state.words)
+                if start is not None:
+                    best = yield from engine.absorb(island, best, population, 0.0)
+                    work = min(_REHEAT_SWEEPS * engine.sweep_work, island.remaining / 2)
+                    population = yield from engine.reheat(island, work, state.words)
+                    start = None
+            else:
+                population = yield from race.run_next(island)
+            if self.request.solutions > 1:
+                yield from reporter.report_several(population)
+            best = yield from engine.absorb(island, best, population, island.spent - before)
+
+
+class _Reporter:
+    def __init__(self, evolution: Evolution, island: Island) -> None:
+        self.reduction, self.request, self.island = evolution.reduction, evolution.request, island
+        self.network = evolution.reduction.network
+        self.reported = evolution.known - self.network.offset
+        self.seen: set[int] = set()
+
+    def _offer(self, words: Words) -> Steps[None]:
+        bits = bits_of(self.reduction.lift(words))
+        self.island.offer(bits)
+        yield 5 * CALL + 3 * bits.size + self.network.pass_work
+
+    def report(self, best: State) -> Steps[bool]:
+        """Offer the state if it is better than the last. Returns whether it is proved the best."""
+        network = self.network
+        if best.energy < self.reported - network.rounding / 64:
+            self.reported = best.energy
+            yield from self._offer(best.words)
+        if self.request.solutions == 1 and best.energy <= network.floor + network.rounding:
+            yield from self._offer(best.words)
+            self.island.proved = network.is_satisfied_by(best.words)
+        return self.island.proved
+
+    def report_several(self, population: Population) -> Steps[None]:
+        """Offer a generation's best replicas, and the cheapest steps away from the best one."""
+        count, distance = self.request.solutions, self.request.min_distance
+        for replica in population.energies.argsort(kind="stable")[:count].tolist():
+            yield from self._offer_new(single(population.words, replica))
+        words = population.best().words
+        losses = yield from self.network.descend(self.island, words)
+        cheapest = losses[:-1].argsort(kind="stable")
+        for first in range(0, min(count * distance, cheapest.size - distance + 1), distance):
+            if self.island.remaining <= 0:
+                break
+            near = words.copy()
+            near[cheapest[first : first + distance]] ^= ~np.uint64(0)
+            yield from self._offer_new(near)
+
+    def _offer_new(self, words: Words) -> Steps[None]:
+        key = crc32(bits_of(words).tobytes())
+        yield CALL + words.size
+        if key not in self.seen:
+            self.seen.add(key)
+            yield from self._offer(words)

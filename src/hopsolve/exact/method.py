@@ -1,0 +1,68 @@
+"""The method `exact`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+from hopsolve.core.errors import InputError
+from hopsolve.core.protocols import Problem, Request, Search
+from hopsolve.core.steps import Island, Steps
+from hopsolve.exact.enumeration import BLOCK_WORK, LARGEST, fix_parts, offer_best_states
+from hopsolve.linalg.network import Network, bits_of
+from hopsolve.presolve.parts import split
+from hopsolve.presolve.reduction import Reduction
+from hopsolve.problems.binary import BinaryProblem
+
+_SWEEP_WORK = 256 * BLOCK_WORK  # a million states count as a sweep
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exact:
+    """Presolve, then try every state of what is left. Proves its answer; for small problems."""
+
+    name: ClassVar[str] = "exact"
+
+    def refusal(self, problem: Problem) -> str | None:
+        return None
+
+    def start(self, problem: Problem, request: Request) -> Search:
+        assert isinstance(problem, BinaryProblem)
+        return Island(partial(_plan, problem, request), request.seed)
+
+
+def _check_size(size: int, what: str) -> None:
+    if size > LARGEST:
+        raise InputError(
+            f"method='exact' enumerates up to {LARGEST} variables, but {what} {size:,}; "
+            "use method='auto'"
+        )
+
+
+def _plan(problem: BinaryProblem, request: Request, island: Island) -> Steps[None]:
+    if request.solutions > 1:
+        _check_size(problem.size, "for several solutions there is no presolve, and this problem has")
+    network = problem.network().sparse()
+    yield 10 * network.pass_work
+    if request.solutions > 1:
+        yield from island.count_sweeps(_SWEEP_WORK)
+        island.proved = yield from offer_best_states(island, network, request, problem.mirrored)
+    else:
+        yield from _prove(island, network)
+
+
+def _prove(island: Island, network: Network) -> Steps[None]:
+    reduction = yield from Reduction(network).simplify(island, thorough=True)
+    parts = yield from split(reduction.network)
+    if reduction.can_shrink(island):  # otherwise presolve was cut short
+        _check_size(int(parts.sizes.max(initial=0)), "presolve leaves a connected part of")
+    elif parts.sizes.max(initial=0) > LARGEST:
+        return
+    yield from island.count_sweeps(_SWEEP_WORK)
+    fixed = yield from fix_parts(
+        island, reduction, parts, lambda words: island.offer(bits_of(reduction.lift(words)))
+    )
+    if fixed is not None:
+        island.offer(bits_of(fixed.lift(fixed.network.zeros())))
+        island.proved = True

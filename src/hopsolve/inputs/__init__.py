@@ -1,0 +1,1 @@
+"""Arrays, dicts, frames and graphs, turned into checked arrays and labels."""

@@ -1,0 +1,54 @@
+"""Watching Numba compile, so that the clock can leave that time out and a terminal is told."""
+
+import sys
+import threading
+from time import perf_counter
+from typing import Any
+
+from numba.core import event
+
+
+class _Stopwatch(event.Listener):  # type: ignore[misc]
+    """Runs except while any thread compiles a kernel or loads one from the cache."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._depth = 0
+        self._paused_at = self._paused_for = 0.0
+
+    def on_start(self, _: Any) -> None:
+        with self._lock:
+            if self._depth == 0:
+                self._paused_at = perf_counter()
+            self._depth += 1
+
+    def on_end(self, _: Any) -> None:
+        with self._lock:
+            if self._depth == 1:
+                self._paused_for += perf_counter() - self._paused_at
+            self._depth = max(self._depth - 1, 0)
+
+    def now(self) -> float:
+        with self._lock:
+            return (self._paused_at if self._depth else perf_counter()) - self._paused_for
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    told = False
+
+    def on_start(self, compiling: Any) -> None:
+        if self.told or not compiling.data["dispatcher"].__module__.startswith("hopsolve."):
+            return
+        self.told = True
+        if sys.stderr is not None and sys.stderr.isatty():
+            print("hopsolve: compiling for this processor (once, a few seconds)", file=sys.stderr)
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+_STOPWATCH = _Stopwatch()
+event.register("numba:compiler_lock", _STOPWATCH)
+event.register("numba:compile", _Notice())
+
+now = _STOPWATCH.now

@@ -1,0 +1,1 @@
+"""The matrices that searches run on."""

@@ -1,0 +1,1 @@
+"""Making a network smaller without losing an optimum."""

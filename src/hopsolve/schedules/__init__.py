@@ -1,0 +1,1 @@
+"""How temperatures and other controls move during a run."""
