@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+import hopsolve as hs
+
 
 @dataclass(frozen=True)
 class Instance:
@@ -102,18 +104,10 @@ GENERATED: dict[str, Loader] = {
 
 def _from_file(name: str, path: Path, row: dict[str, str]) -> Instance:
     best = float(row["best_known"]) if row["best_known"] else None
-    #TEMP
-    import gzip
-    f = row["format"]
-    if f == "csv-matrix":
-        return Instance(name, "max-cut", _as_users_hold(np.triu(np.loadtxt(path, delimiter=","), 1)), "max", best)
-    lines = [l for l in gzip.open(path, "rt") if l.strip() and l[0] != "c"]
-    n = int(lines[0].split()[3 if f == "qbsolv" else 0]); a = np.loadtxt(lines[1:], ndmin=2)
-    i, j = (a[:, :2].astype(int) - (f != "qbsolv")).T; w = a[:, 2]
-    if f == "rudy":
-        return Instance(name, "max-cut", _graph(name, n, i, j, w).matrix, "max", best)
-    if f != "qbsolv": w = np.where(i == j, w, 2 * w)
-    return Instance(name, "qubo", _as_users_hold(sparse.coo_array((w, (i, j)), shape=(n, n))), row["sense"], best)
+    kind = "max-cut" if row["family"] == "maxcut" else "qubo"
+    problem = hs.read(path, kind, format=row["format"], sense=row["sense"])
+    matrix = sparse.triu(problem.weights + problem.weights.T, 1) if kind == "max-cut" else problem.quadratic
+    return Instance(name, kind, _as_users_hold(matrix), row["sense"], best)
 
 
 def listed(folder: Path) -> dict[str, Loader]:

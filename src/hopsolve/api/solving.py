@@ -100,7 +100,9 @@ def _limits(time_limit: Any, max_sweeps: Any, target: Any) -> Limits:
     if time_limit is not None and not (isinstance(time_limit, float) and time_limit == inf):
         seconds = as_scalar(time_limit, "time_limit")
         if seconds < 0 or isinstance(time_limit, bool | np.bool_):
-            raise InputError(f"time_limit={show(time_limit)} must be a number of seconds, 0 or more")
+            raise InputError(
+                f"time_limit={show(time_limit)} must be a number of seconds, 0 or more"
+            )
     return Limits(
         seconds,
         None if max_sweeps is None else as_count(max_sweeps, "max_sweeps", 1, 10**18),
@@ -117,7 +119,9 @@ def _usable_cores() -> int:
 def _result(run: Run, method: Method) -> Result:
     problem, entries = run.problem, run.archive.entries
     best = entries[0]
-    status = Status.UNKNOWN if best.violations else Status.OPTIMAL if run.proved else Status.FEASIBLE
+    status = (
+        Status.UNKNOWN if best.violations else Status.OPTIMAL if run.proved else Status.FEASIBLE
+    )
     return Result(
         problem,
         best.state,

@@ -3,7 +3,8 @@
 import reprlib
 from typing import Any
 
-import numpy as np
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 60
 
 
 class InputError(ValueError):
@@ -12,4 +13,4 @@ class InputError(ValueError):
 
 def show(value: Any) -> str:
     """A user's value for a message: short, and with control characters escaped."""
-    return reprlib.repr(value.item() if isinstance(value, np.generic) else value)
+    return _SHORT.repr(value.item() if getattr(value, "ndim", None) == 0 else value)

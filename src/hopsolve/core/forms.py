@@ -46,6 +46,10 @@ class Sparse:
     def scaled(self, factor: float) -> Sparse:
         return Sparse(self.size, self.rows, self.columns, self.values * float(factor))
 
+    def off_diagonal(self) -> Sparse:
+        keep = self.rows != self.columns
+        return Sparse(self.size, self.rows[keep], self.columns[keep], self.values[keep])
+
     def sparse(self) -> Sparse:
         return self
 
@@ -69,10 +73,15 @@ class Dense:
         return self.values.diagonal().astype(np.float64)
 
     def margins(self) -> Floats:
-        return self.values.sum(0, np.float64) + self.values.sum(1, np.float64)  # type: ignore[no-any-return]
+        return self.values.sum(0, np.float64) + self.values.sum(1, np.float64)
 
     def scaled(self, factor: float) -> Dense:
         return Dense(self.values * float(factor))
+
+    def off_diagonal(self) -> Dense:
+        values = self.values.copy()
+        np.fill_diagonal(values, 0)
+        return Dense(values)
 
     def sparse(self) -> Sparse:
         rows, columns = np.divmod(np.flatnonzero(self.values != 0), max(self.size, 1))

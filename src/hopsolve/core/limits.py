@@ -2,7 +2,7 @@
 
 from hopsolve.core.errors import InputError
 
-MAX_VARIABLES = 100_000_000
+MAX_VARIABLES = 50_000_000
 MAX_ENTRIES = 1_000_000_000  # indices are 32 bits wide, and each coupling is stored twice
 MAX_MAGNITUDE = 1e100  # so that sums of squares stay finite
 MAX_SOLUTIONS = 100_000

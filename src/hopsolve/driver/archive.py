@@ -28,7 +28,9 @@ class Archive:
 
     def _judged(self, state: Array) -> Entry:
         objective, violations = self._problem.judge(state)
-        return Entry((sum(violations.values()), self._sign * objective), state, objective, violations)
+        return Entry(
+            (sum(violations.values()), self._sign * objective), state, objective, violations
+        )
 
     def add(self, states: Iterable[Array]) -> bool:
         """Judge states from the problem's own data. Returns whether any was kept."""
@@ -48,7 +50,9 @@ class Archive:
         kept: list[Entry] = []
         states = np.array([entry.state for entry in ranked[: self._capacity]])
         for entry in ranked:
-            if (self._problem.distances(entry.state, states[: len(kept)]) >= self._min_distance).all():
+            if (
+                self._problem.distances(entry.state, states[: len(kept)]) >= self._min_distance
+            ).all():
                 states[len(kept)] = entry.state
                 kept.append(entry)
                 if len(kept) == self._capacity:

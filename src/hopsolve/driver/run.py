@@ -80,7 +80,9 @@ class Run:
             remaining = self._remaining(first)
             if workers > 1 and remaining > _WORTH_THREADS:
                 seeds = Random(self.request.seed + 1)
-                while len(self._paces) < workers and (fork := first.search.fork(seeds.getrandbits(63))):
+                while len(self._paces) < workers and (
+                    fork := first.search.fork(seeds.getrandbits(63))
+                ):
                     self._paces.append(Pace(fork, first.speed))
                 if len(self._paces) > 1:
                     return
@@ -100,7 +102,9 @@ class Run:
                     running[pool.submit(pace.advance, self._remaining(pace), is_timed)] = pace
                 if not running:
                     return
-                future = next(iter(wait(running, None, FIRST_COMPLETED).done if is_timed else running))
+                future = next(
+                    iter(wait(running, None, FIRST_COMPLETED).done if is_timed else running)
+                )
                 pace = running.pop(future)
                 self._digest(pace, future.result())
                 idle = [] if pace.finished else [pace]

@@ -87,7 +87,7 @@ def _plan(problem: BinaryProblem, request: Request, island: Island) -> Steps[Non
     else:
         reduction = Reduction(core.sparse(), reduction.levels)
         losses, words = yield from survey(island, reduction.network)
-        if not reduction.can_shrink(island) or request.is_timed and core.pass_work > 1e5:
+        if not reduction.can_shrink(island) or (request.is_timed and core.pass_work > 1e5):
             island.offer(bits_of(reduction.lift(words)))
             if not reduction.can_shrink(island):
                 yield from _keep_descending(island, reduction)
@@ -124,7 +124,11 @@ def _open(island: Island, dense: rows.Rows) -> Steps[float]:
 
 def _presolve(island: Island, network: Network, request: Request) -> Steps[Reduction]:
     """Remove what is forced or of low degree, then fix the parts that can be enumerated."""
-    if network.indices is None and network.size > LARGEST + 1 and network.degree > 0.1 * network.size:
+    if (
+        network.indices is None
+        and network.size > LARGEST + 1
+        and network.degree > 0.1 * network.size
+    ):
         _, reach, _, peak = network.sums[:, :-1]
         yield 3 * CALL + 3 * network.pass_work
         if not (2 * peak >= reach).any():

@@ -121,7 +121,9 @@ class LaneEngine:
         layout, network, end = self.layout, self.network, island.spent + work
         sweeps = 8 * (min(work, island.remaining) / self.sweep_work) ** (1 / 3)
         best: State | None = None
-        while best is None or min(end - island.spent, island.remaining) > 2 * sweeps * self.sweep_work:
+        while (
+            best is None or min(end - island.spent, island.remaining) > 2 * sweeps * self.sweep_work
+        ):
             population = yield from lanes.anneal(
                 layout, island, sweeps * layout.anneal_work, selects=False
             )
@@ -142,7 +144,9 @@ class LaneEngine:
         self, island: Island, best: State | None, population: Population, work: float
     ) -> Steps[State]:
         network, passes = self.network, work / self.sweep_work
-        found = yield from merging.merge_population(island, network, population, min(32, int(passes / 30)))
+        found = yield from merging.merge_population(
+            island, network, population, min(32, int(passes / 30))
+        )
         if all(abs(found.energy - state.energy) > network.rounding for state in self._pool[:3]):
             self._pool = [found, *self._pool[: _POOL - 1]]
         if best is None:
@@ -151,7 +155,9 @@ class LaneEngine:
         best = yield from merging.merge_pieces(network, best, other.words, [0])
         if passes > 5 * merging.BLOCK_PASSES and self._pool:
             donors = [0, *island.random.sample(range(1, len(self._pool)), len(self._pool) - 1)]
-            best = yield from self._pool_merger.merge(island, best, merging.stack(self._pool), donors)
+            best = yield from self._pool_merger.merge(
+                island, best, merging.stack(self._pool), donors
+            )
         return best
 
 

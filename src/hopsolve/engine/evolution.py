@@ -46,7 +46,9 @@ class Evolution:
                 return
             before = island.spent
             if start is not None or island.inbox:
-                words = self.reduction.restrict(words_of(island.inbox.pop() if start is None else start))
+                words = self.reduction.restrict(
+                    words_of(island.inbox.pop() if start is None else start)
+                )
                 state = yield from network.settle(island, words)
                 population = Population(np.array([state.energy]), state.words)
                 if start is not None:

@@ -56,10 +56,13 @@ class Layout:
     def anneal_work(self) -> float:
         """The ticks of a sweep of the annealing kernel."""
         tiers = zip(_TIER_COST, self.tiers[::2], self.tiers[1::2], strict=True)
-        return sum(
-            cost * (0.45 * weights.size + 1.5 * totals.size + 70 * (totals.size > 0))
-            for cost, weights, totals in tiers
-        ) + 20.0
+        return (
+            sum(
+                cost * (0.45 * weights.size + 1.5 * totals.size + 70 * (totals.size > 0))
+                for cost, weights, totals in tiers
+            )
+            + 20.0
+        )
 
     @cached_property
     def pushes(self) -> tuple[Array, Array]:
@@ -101,7 +104,9 @@ def survey(island: Island, network: Network) -> Steps[tuple[Floats, Array]]:
     return losses, words
 
 
-def lay_out(island: Island, reduction: Reduction, losses: Floats) -> Steps[tuple[Reduction, Layout]]:
+def lay_out(
+    island: Island, reduction: Reduction, losses: Floats
+) -> Steps[tuple[Reduction, Layout]]:
     network = reduction.network
     reach = network.sums[1]
     temperatures = Temperatures.from_losses(losses[:-1], reach[:-1])

@@ -28,7 +28,9 @@ def stack(states: Sequence[State]) -> Words:
     return words
 
 
-def merge_pieces(network: Network, best: State, words: Words, donors: Sequence[int]) -> Steps[State]:
+def merge_pieces(
+    network: Network, best: State, words: Words, donors: Sequence[int]
+) -> Steps[State]:
     """Where a donor differs from `best` falls into pieces that do not touch: take the good ones."""
     merged, size = best.words.copy(), network.size
     change, visits = replicas.merge_pieces(
@@ -90,7 +92,9 @@ class BlockMerger:
     def __init__(self, network: Network, donors: int) -> None:
         self.network, self.donors = network, donors
 
-    def merge(self, island: Island, best: State, words: Words, donors: Sequence[int]) -> Steps[State]:
+    def merge(
+        self, island: Island, best: State, words: Words, donors: Sequence[int]
+    ) -> Steps[State]:
         """Improve `best` with as many of the first `donors` as suit."""
         network = self.network
         if not donors or island.remaining < (BLOCK_PASSES + 3 * SHRINK_PASSES) * network.pass_work:

@@ -59,7 +59,9 @@ class Race:
             return (yield from self.leader.generation(island, 1.5 * max(island.remaining, 0.0)))
         entrant = min(self.entrants, key=self._turn)
         level, before = self._level(entrant), island.spent
-        population = yield from entrant.generation(island, min(self.levels[level], island.remaining / 2))
+        population = yield from entrant.generation(
+            island, min(self.levels[level], island.remaining / 2)
+        )
         entrant.spent += island.spent - before
         if level == len(entrant.results):
             entrant.results.append([])

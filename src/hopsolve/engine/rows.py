@@ -60,7 +60,7 @@ class Rows:
 
     def _fill(self, dtype: type, half: float) -> float:
         self.matrix = aligned_zeros(self.padded**2, dtype).reshape(self.padded, -1)
-        return rows.fill_rows(*self.network.arrays, 1 / self.quantum, half, self.matrix)  # type: ignore[no-any-return]
+        return rows.fill_rows(*self.network.arrays, 1 / self.quantum, half, self.matrix)
 
     @cached_property
     def coarse(self) -> Rows:
@@ -99,7 +99,15 @@ class Rows:
         noise = EXPONENTIAL.copy()
         for first, last, ticks in island.stages(work, reserve=self.closing_work):
             yield 5 * CALL + rows.anneal_rows(
-                *arguments, noise, schedule, first, last, ticks, self.flip_work, start is None, island.seed()
+                *arguments,
+                noise,
+                schedule,
+                first,
+                last,
+                ticks,
+                self.flip_work,
+                start is None,
+                island.seed(),
             )
         words = words_of(best[: self.size] < 0)
         if self.temperatures is None and island.remaining > 50 * CALL:
@@ -133,7 +141,16 @@ class Rows:
         outputs, spins = np.zeros((2, width, padded), np.int8)
         energies = np.empty(width)
         arguments = (
-            *(coarse.matrix, coarse.biases, coarse.scales, motion, outputs, fields, spins, energies),
+            *(
+                coarse.matrix,
+                coarse.biases,
+                coarse.scales,
+                motion,
+                outputs,
+                fields,
+                spins,
+                energies,
+            ),
             *(np.empty(BATCH, np.int64), np.empty(BATCH + BLOCK, np.int16)),
         )
         step_work = width * coarse.replica_work

@@ -23,7 +23,7 @@ _NONE = np.empty(0, np.int64)
 def work_of(sizes: Array) -> Floats:
     """The ticks to enumerate parts of these sizes."""
     states = np.exp2(np.minimum(sizes, 100))
-    return 100 + np.minimum(states, 2**LOW) + states * (BLOCK_WORK / 2**LOW)  # type: ignore[no-any-return]
+    return 100 + np.minimum(states, 2**LOW) + states * (BLOCK_WORK / 2**LOW)
 
 
 class _Scan:
@@ -61,7 +61,11 @@ class _Scan:
             else:  # a part takes many slices
                 total = 1 << max(int(sizes[part]) - LOW, 0)
                 last = min(block + 1 + int(island.slice / BLOCK_WORK), total)
-                chosen, blocks, work = slice(part, part + 1), (block, last), (last - block) * BLOCK_WORK
+                chosen, blocks, work = (
+                    slice(part, part + 1),
+                    (block, last),
+                    (last - block) * BLOCK_WORK,
+                )
                 part, block = (part + 1, 0) if last == total else (part, last)
             enumerate_parts(
                 *self.network.arrays,
@@ -76,7 +80,9 @@ class _Scan:
         """The neurons of all the parts, and their bits in the first kept states."""
         members, starts, sizes = self.parts
         bit = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        return members[np.repeat(starts, sizes) + bit], np.repeat(self.states[:, 0], sizes) >> bit & 1
+        return members[np.repeat(starts, sizes) + bit], np.repeat(
+            self.states[:, 0], sizes
+        ) >> bit & 1
 
 
 def fix_parts(
@@ -129,7 +135,9 @@ def offer_best_states(
         order = np.argsort(scan.energies[0], kind="stable")
         found = scan.states[0, order[np.isfinite(scan.energies[0, order])]]
         is_all = found.size < keep
-        picked = found if nearest == 1 else _spread(found, distances, request.solutions - chosen.size)
+        picked = (
+            found if nearest == 1 else _spread(found, distances, request.solutions - chosen.size)
+        )
         for bits in _unpacked(picked, size):
             island.offer(bits)
         chosen = np.concatenate([chosen, picked])

@@ -42,7 +42,9 @@ def _check_size(size: int, what: str) -> None:
 
 def _plan(problem: BinaryProblem, request: Request, island: Island) -> Steps[None]:
     if request.solutions > 1:
-        _check_size(problem.size, "for several solutions there is no presolve, and this problem has")
+        _check_size(
+            problem.size, "for several solutions there is no presolve, and this problem has"
+        )
     network = problem.network().sparse()
     yield 10 * network.pass_work
     if request.solutions > 1:

@@ -88,10 +88,18 @@ def from_edges(entries: Sparse, labels: Labels, is_weighted: Array | bool, name_
     return Graph(without_repeats(entries, labels, is_weighted, name_of), labels, scale)
 
 
-def without_repeats(entries: Sparse, labels: Labels, is_weighted: Array, name_of: Namer) -> Sparse:
-    """Each pair once. It may be listed both ways with one weight, or often with none."""
+def without_repeats(
+    entries: Sparse, labels: Labels, is_weighted: Array, name_of: Namer, ordered: bool = False
+) -> Sparse:
+    """Each pair once. It may be listed both ways with one weight, or often with none.
+
+    If pairs are `ordered`, the two ways are different pairs.
+    """
     rows, columns, values = entries.rows, entries.columns, entries.values
-    keys = np.minimum(rows, columns) * np.int64(entries.size) + np.maximum(rows, columns)
+    low, high = (
+        (rows, columns) if ordered else (np.minimum(rows, columns), np.maximum(rows, columns))
+    )
+    keys = low * np.int64(entries.size) + high
     if np.diff(np.sort(keys)).all():
         return entries
     order = (2 * keys + (rows > columns)).argsort(kind="stable")
@@ -116,7 +124,11 @@ def from_adjacency(form: Form, labels: Labels | None) -> Graph:
     labels = range(form.size) if labels is None else labels
     scale = check_matrix(form, labels, "graph")
     if isinstance(form, Dense) and form.values.dtype == np.float64:
-        i, j = fold_symmetric(form.values, _ASYMMETRY) if all(triangles_used(form.values)) else (-1, -1)
+        i, j = (
+            fold_symmetric(form.values, _ASYMMETRY)
+            if all(triangles_used(form.values))
+            else (-1, -1)
+        )
     else:
         form, (i, j) = _fold_sparse(form.sparse())
     if i >= 0:

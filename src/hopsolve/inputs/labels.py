@@ -47,6 +47,10 @@ class Numbering:
                 return np.array([known.setdefault(label, len(known)) for label in labels], np.intp)
             return np.array([known[label] for label in labels], np.intp)
         except KeyError as error:
-            raise InputError(f"{argument} names {show(error.args[0])}, which is not a variable") from None
+            raise InputError(
+                f"{argument} names {show(error.args[0])}, which is not a variable"
+            ) from None
         except TypeError as error:
-            raise InputError(f"{argument} holds a label that cannot be a dict key: {error}") from None
+            raise InputError(
+                f"{argument} holds a label that cannot be a dict key: {error}"
+            ) from None

@@ -169,7 +169,11 @@ def as_terms(
 
 
 def _from_dicts(
-    quadratic: Any, linear: Any, labels: Labels | None, arguments: tuple[str, str], linear_first: bool
+    quadratic: Any,
+    linear: Any,
+    labels: Labels | None,
+    arguments: tuple[str, str],
+    linear_first: bool,
 ) -> tuple[Sparse, Array | None, Labels]:
     q_name, c_name = arguments
     quadratic = {} if quadratic is None else quadratic
@@ -184,5 +188,7 @@ def _from_dicts(
         vector = np.zeros(len(numbering.labels), values.dtype)
         vector[places] = values
     labels = numbering.labels if labels is None else labels
-    entries = Sparse(len(labels), ends[::2].copy(), ends[1::2].copy(), keyed_values(quadratic, q_name))
+    entries = Sparse(
+        len(labels), ends[::2].copy(), ends[1::2].copy(), keyed_values(quadratic, q_name)
+    )
     return entries, vector, labels

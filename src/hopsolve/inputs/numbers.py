@@ -42,7 +42,9 @@ def as_numbers(given: Any, argument: str) -> Array:
     try:
         array = np.asarray(given)
     except (TypeError, ValueError):
-        raise InputError(f"{argument} must be an array of numbers with rows of equal length") from None
+        raise InputError(
+            f"{argument} must be an array of numbers with rows of equal length"
+        ) from None
     kind = array.dtype.kind
     if kind in "iu" and array.itemsize == 8 and array.size:
         highest = int(array.max())
@@ -78,7 +80,7 @@ def as_scalar(given: Any, argument: str) -> float:
     if array.ndim:
         raise InputError(f"{argument} must be one number, not an array of shape {array.shape}")
     check_numbers(array, lambda _: argument)
-    return array.item()  # type: ignore[no-any-return]
+    return array.item()
 
 
 def as_count(given: Any, argument: str, least: int, most: float = inf) -> int:

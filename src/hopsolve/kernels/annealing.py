@@ -82,15 +82,48 @@ def anneal(
         redraw_tail(noise, random)
         first = np.int64(0)
         random = _sweep(
-            indptr, indices, states, first, weights8, totals8, thresholds8, noise, t, 1.0, 127.0, random
+            indptr,
+            indices,
+            states,
+            first,
+            weights8,
+            totals8,
+            thresholds8,
+            noise,
+            t,
+            1.0,
+            127.0,
+            random,
         )
         first += totals8.size
         random = _sweep(
-            indptr, indices, states, first, weights16, totals16, thresholds16, noise, t, 1.0, 32767.0, random
+            indptr,
+            indices,
+            states,
+            first,
+            weights16,
+            totals16,
+            thresholds16,
+            noise,
+            t,
+            1.0,
+            32767.0,
+            random,
         )
         first += totals16.size
         random = _sweep(
-            indptr, indices, states, first, weights64, totals64, thresholds64, noise, t, 0.5, 3e38, random
+            indptr,
+            indices,
+            states,
+            first,
+            weights64,
+            totals64,
+            thresholds64,
+            noise,
+            t,
+            0.5,
+            3e38,
+            random,
         )
     for i in range(words.size):
         store_neuron(words, i, load_neuron(states, i))

@@ -54,7 +54,10 @@ def bifurcate(
                 even = even + load(outputs, offsets[k], PARTICLES) * weights[k]
             at = 2 * PARTICLES * i
             position, velocity = move(
-                load(motion, at, PARTICLES), load(motion, at + PARTICLES, PARTICLES), even + odd, spring
+                load(motion, at, PARTICLES),
+                load(motion, at + PARTICLES, PARTICLES),
+                even + odd,
+                spring,
             )
             store(motion, at, position)
             store(motion, at + PARTICLES, velocity)

@@ -8,7 +8,7 @@ from typing import Any
 from numba.core import event
 
 
-class _Stopwatch(event.Listener):  # type: ignore[misc]
+class _Stopwatch(event.Listener):
     """Runs except while any thread compiles a kernel or loads one from the cache."""
 
     def __init__(self) -> None:
@@ -33,7 +33,7 @@ class _Stopwatch(event.Listener):  # type: ignore[misc]
             return (self._paused_at if self._depth else perf_counter()) - self._paused_for
 
 
-class _Notice(event.Listener):  # type: ignore[misc]
+class _Notice(event.Listener):
     told = False
 
     def on_start(self, compiling: Any) -> None:

@@ -18,21 +18,21 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 
 
-class Lanes(types.Type):  # type: ignore[misc]
+class Lanes(types.Type):
     def __init__(self, dtype: Any, width: int) -> None:
         self.dtype, self.width = dtype, width
         super().__init__(f"Lanes({dtype}, {width})")
 
 
 @register_model(Lanes)
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
         super().__init__(manager, lanes, ir.VectorType(element, lanes.width))
 
 
 def _primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
-    return intrinsic(prefer_literal=True)(definition)  # type: ignore[no-any-return]
+    return intrinsic(prefer_literal=True)(definition)
 
 
 def _constant(width: Any) -> int:

@@ -45,4 +45,4 @@ def interpolate(table: Array, progress: float) -> float:
     """The value at a share from 0 to 1 of the way along a table."""
     place = progress * (table.size - 1)
     k = min(int(place), table.size - 2)
-    return table[k] + (table[k + 1] - table[k]) * (place - k)  # type: ignore[no-any-return]
+    return table[k] + (table[k + 1] - table[k]) * (place - k)

@@ -14,7 +14,7 @@ def column(indices: Array | None, first: int, k: int) -> int:
     """The neuron at entry k of the row that starts at `first`. Dense rows have no indices."""
     if indices is None:
         return np.uint32(k - first)  # type: ignore[return-value]
-    return indices[k]  # type: ignore[no-any-return]
+    return indices[k]
 
 
 @kernel

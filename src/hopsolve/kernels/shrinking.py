@@ -137,7 +137,7 @@ def shrink(
 
 @helper
 def _follow(words: Array, link: int) -> np.uint64:
-    return words[link >> 1] ^ np.uint64(-(link & 1))  # type: ignore[no-any-return]
+    return words[link >> 1] ^ np.uint64(-(link & 1))
 
 
 @kernel

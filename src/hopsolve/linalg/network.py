@@ -91,7 +91,9 @@ class Network:
             last = np.zeros(n + 1)
             if biases is not None:
                 last[:n] = biases
-            graphs.symmetrise(form.values.astype(np.float64, copy=False), scale, balance, last, matrix)
+            graphs.symmetrise(
+                form.values.astype(np.float64, copy=False), scale, balance, last, matrix
+            )
             indptr = np.arange(0, matrix.size + 1, n + 1, dtype=np.uint32)
             return cls(indptr, None, matrix.ravel(), offset)
         count = form.values.size
@@ -129,7 +131,7 @@ class Network:
 
     @cached_property
     def _numbers(self) -> tuple[float, float, float, int, float]:
-        return scan_numbers(self.weights)  # type: ignore[no-any-return]
+        return scan_numbers(self.weights)
 
     @property
     def degree(self) -> float:

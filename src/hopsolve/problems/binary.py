@@ -58,6 +58,11 @@ class BinaryProblem(ABC):
         """The matrix as it is stored, for the rest of the package. It must not be changed."""
         return self._terms.form
 
+    @property
+    def fits_float64(self) -> bool:
+        form, linear, *_ = self._terms
+        return all(part is None or part.dtype == np.float64 for part in (form.values, linear))
+
     @abstractmethod
     def _value(self, x: Bits) -> float:
         """The objective without its offset, in float64."""
@@ -127,7 +132,7 @@ class BinaryProblem(ABC):
 
     def distances(self, state: Array, others: Array) -> Array:
         differing = np.count_nonzero(others != state, axis=1)
-        return np.minimum(differing, self.size - differing) if self.mirrored else differing  # type: ignore[no-any-return]
+        return np.minimum(differing, self.size - differing) if self.mirrored else differing
 
     def vouches_for(self, objective: float) -> bool:
         scale = self._terms.scale

@@ -27,7 +27,9 @@ class Ising(BinaryProblem):
     kind = "ising"
     _off = -1
 
-    def __init__(self, h: Any = None, J: Any = None, offset: float = 0, *, names: Any = None) -> None:
+    def __init__(
+        self, h: Any = None, J: Any = None, offset: float = 0, *, names: Any = None
+    ) -> None:
         terms = as_terms(J, h, names, ("J", "h"), linear_first=True)
         super().__init__(terms, as_scalar(offset, "offset"), "min")
 
@@ -50,11 +52,15 @@ class Ising(BinaryProblem):
         return self._named(2 * state - 1)
 
     def _all_down(self) -> float:
-        return float(self.form.values.sum(dtype=np.float64) - self.h.sum(dtype=np.float64) + self.offset)
+        return float(
+            self.form.values.sum(dtype=np.float64) - self.h.sum(dtype=np.float64) + self.offset
+        )
 
     def network(self) -> Network:
         h = self._terms.linear
-        return Network.from_form(self.form, 2.0, None if h is None else h * -2.0, False, self._all_down())
+        return Network.from_form(
+            self.form, 2.0, None if h is None else h * -2.0, False, self._all_down()
+        )
 
     def program(self) -> Program:
         linear = 2 * (self.h - self.form.margins())

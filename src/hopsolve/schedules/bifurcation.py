@@ -48,7 +48,7 @@ def push_scales(reach: Floats, power: Floats) -> Floats:
     spread = np.sqrt(power)
     spread = np.where(spread > 0, spread, np.maximum(reach, 1e-300))
     degree = np.maximum((reach / spread) ** 2, 1)
-    return _PUSH / spread * (degree.mean() / degree) ** _DEGREE_POWER  # type: ignore[no-any-return]
+    return _PUSH / spread * (degree.mean() / degree) ** _DEGREE_POWER
 
 
 def select(energies: Floats) -> tuple[Array, Array]:

@@ -46,4 +46,4 @@ class Temperatures(NamedTuple):
         table = (hot**power + (self.cold**power - hot**power) * _PROGRESS) ** (1 / power)
         if warmth >= 1 and self.top > 20 * hot:
             return np.concatenate([np.geomspace(self.top, hot, 5)[:-1], table])
-        return table  # type: ignore[no-any-return]
+        return table

@@ -1,0 +1,3 @@
+from hopsolve.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `hopsolve` command. It parses, calls the library and prints."""

@@ -1,0 +1,159 @@
+"""The commands and their options. The library loads inside them, so `--help` is quick."""
+
+import gc
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hopsolve import __version__
+from hopsolve.core.errors import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    help="Solve max-cut, QUBO and Ising problems, and recheck every answer.\n\n"
+    "Exit status: 0 with a feasible answer, 1 without, 2 for bad input.",
+)
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="The problem; it may be gzipped.")]
+Kind = Annotated[
+    str | None, typer.Option("--as", metavar="PROBLEM", help="max-cut, qubo or ising.")
+]
+Format = Annotated[
+    str | None,
+    typer.Option(
+        metavar="F", help="rudy, biqmac-sparse, qbsolv, csv-matrix, matrix-market or edge-list."
+    ),
+]
+Maximize = Annotated[bool, typer.Option("--maximize", help="Maximise a QUBO.")]
+Instance = Annotated[int | None, typer.Option(metavar="K", help="Which of several in the file.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"hopsolve {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def solve(
+    file: File,
+    kind: Kind = None,
+    format: Format = None,
+    maximize: Maximize = False,
+    instance: Instance = None,
+    method: Annotated[str, typer.Option(metavar="M", help="See 'hopsolve methods'.")] = "auto",
+    time_limit: Annotated[
+        float | None, typer.Option(metavar="S", help="Seconds; by default, stop on a stall.")
+    ] = None,
+    max_sweeps: Annotated[
+        int | None, typer.Option(metavar="N", help="A repeatable limit on work.")
+    ] = None,
+    target: Annotated[
+        float | None, typer.Option(metavar="V", help="Stop at an objective this good.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Repeat an earlier run.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="Threads; by default, all usable cores.")
+    ] = None,
+    solutions: Annotated[int, typer.Option(metavar="K", help="Distinct answers to keep.")] = 1,
+    min_distance: Annotated[
+        int, typer.Option(metavar="D", help="In how many variables they must differ.")
+    ] = 1,
+    start: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An answer to search from.")
+    ] = None,
+    json: Json = False,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the result as JSON.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the objective against time.")
+    ] = None,
+) -> None:
+    """Search for the best answer to the problem in FILE."""
+    from hopsolve.cli import commands
+
+    settings = {
+        "method": method,
+        "time_limit": time_limit,
+        "max_sweeps": max_sweeps,
+        "target": target,
+        "seed": seed,
+        "workers": workers,
+        "solutions": solutions,
+        "min_distance": min_distance,
+    }
+    source = commands.Source(file, kind, format, maximize, instance)
+    raise typer.Exit(commands.solve(source, settings, start, json, output, plot))
+
+
+@app.command()
+def check(
+    file: File,
+    solution: Annotated[
+        Path, typer.Argument(metavar="SOLUTION", help="A saved result, or values as text.")
+    ],
+    kind: Kind = None,
+    format: Format = None,
+    maximize: Maximize = False,
+    instance: Instance = None,
+    json: Json = False,
+) -> None:
+    """Recompute the objective of SOLUTION from the problem in FILE."""
+    from hopsolve.cli import commands
+
+    source = commands.Source(file, kind, format, maximize, instance)
+    raise typer.Exit(commands.check(source, solution, json))
+
+
+@app.command()
+def convert(
+    file: Annotated[Path, typer.Argument(metavar="IN")],
+    out: Annotated[Path, typer.Argument(metavar="OUT", help="Its extension chooses the format.")],
+    kind: Kind = None,
+    format: Format = None,
+    maximize: Maximize = False,
+    instance: Instance = None,
+    to: Annotated[str | None, typer.Option(metavar="F", help="The format of OUT.")] = None,
+    json: Json = False,
+) -> None:
+    """Write the problem in IN to OUT, in another format."""
+    from hopsolve.cli import commands
+
+    commands.convert(commands.Source(file, kind, format, maximize, instance), out, to, json)
+
+
+@app.command()
+def methods(json: Json = False) -> None:
+    """List the methods."""
+    from hopsolve.cli import commands
+
+    commands.list_methods(json)
+
+
+def main() -> None:
+    gc.disable()  # collecting among the libraries' objects would add a fifth to the start-up
+    try:
+        app(prog_name="hopsolve")
+    except (InputError, MemoryError) as error:
+        cause = error if isinstance(error, InputError) else "the problem does not fit in memory"
+        print(f"hopsolve: error: {cause}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        gc.freeze()  # and as much again to the exit

@@ -1,0 +1,109 @@
+"""What each command does."""
+
+from __future__ import annotations
+
+import gc
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hopsolve.api import solving
+from hopsolve.api.methods import methods
+from hopsolve.cli import text
+from hopsolve.core.errors import InputError
+from hopsolve.core.files import check_writable, replacing
+from hopsolve.formats import files
+from hopsolve.formats.results import FORMAT_VERSION, agrees, read_solution
+from hopsolve.plots.figures import check_picture_path
+from hopsolve.problems.binary import BinaryProblem
+
+
+class Source(NamedTuple):
+    path: Path
+    kind: str | None
+    format: str | None
+    maximize: bool
+    instance: int | None
+
+    def load(self, as_json: bool) -> BinaryProblem:
+        """Read the problem and say what it was taken for, out of the way of any JSON."""
+        sense = "max" if self.maximize else None
+        problem, format = files.load(
+            self.path, self.kind, format=self.format, sense=sense, instance=self.instance
+        )
+        text.say(text.describe(self.path, format, problem), aside=as_json)
+        return problem
+
+
+def _print_json(fields: dict[str, Any]) -> None:
+    print(json.dumps({"format_version": FORMAT_VERSION, **fields}))
+
+
+def _check_distinct(target: Path, source: Path) -> None:
+    if target.exists() and source.exists() and target.samefile(source):
+        raise InputError(f"{target}: writing here would overwrite the problem")
+
+
+def solve(
+    source: Source,
+    settings: dict[str, Any],
+    start: Path | None,
+    as_json: bool,
+    output: Path | None,
+    plot: Path | None,
+) -> int:
+    if output is not None:
+        check_writable(output)
+        _check_distinct(output, source.path)
+    if plot is not None:
+        check_picture_path(plot)
+        if output is not None and plot.resolve() == output.resolve():
+            raise InputError(f"{plot}: --plot and --output name the same file")
+    problem = source.load(as_json)
+    state = None if start is None else read_solution(start, problem).state
+    gc.freeze()
+    gc.enable()
+    result = solving.solve(problem, start=state, **settings)
+    document = result.to_json() if as_json or output else ""
+    try:  # whichever of the two fails, the other still hands over the result
+        if output is not None:
+            with replacing(output) as file:
+                file.write(f"{document}\n".encode())
+    finally:
+        text.say(document if as_json else text.report(result, is_saved=output is not None))
+    if plot is not None:
+        result.plot(plot)
+    return 1 if result.violations else 0
+
+
+def check(source: Source, solution: Path, as_json: bool) -> int:
+    problem = source.load(as_json)
+    state, stated = read_solution(solution, problem)
+    objective, violations = problem.judge(state)
+    if as_json:
+        fields = {"objective": objective, "stated_objective": stated, "violations": violations}
+        _print_json({**fields, "feasible": not violations})
+    else:
+        is_wrong = stated is not None and not agrees(objective, stated)
+        text.say(text.verdict(objective, violations, stated if is_wrong else None))
+    return 1 if violations else 0
+
+
+def convert(source: Source, out: Path, to: str | None, as_json: bool) -> None:
+    format = files.format_to_write(out, to)
+    _check_distinct(out, source.path)
+    files.write(source.load(as_json), out, format=format)
+    if as_json:
+        _print_json({"path": str(out), "format": format})
+    else:
+        text.say(f"wrote {text.printable(out)} as {format}")
+
+
+def list_methods(as_json: bool) -> None:
+    summaries = {
+        name: (method.__doc__ or "").partition("\n")[0] for name, method in methods.items()
+    }
+    if as_json:
+        _print_json({"methods": summaries})
+    else:
+        text.say(text.aligned(summaries))

@@ -1,0 +1,108 @@
+"""A square table of numbers, with or without a header row and a column of labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hopsolve.core.errors import InputError, show
+from hopsolve.core.forms import Dense
+from hopsolve.core.limits import check_size
+from hopsolve.formats.listing import Draft, Listing, number_texts
+from hopsolve.formats.names import typed_labels
+from hopsolve.formats.notes import note_line
+from hopsolve.formats.table import Table, is_number
+from hopsolve.inputs.labels import Labels, as_labels
+
+_MOST_WRITTEN = 20_000  # variables: 400 million cells
+
+
+def _is_data(cells: list[str]) -> bool:
+    """Mostly numbers, so that a row with a typing error is not passed over as a title."""
+    return 2 * sum(map(is_number, cells)) >= len(cells) - (len(cells) > 2)
+
+
+def _counts_up(cells: list[str]) -> bool:
+    return any(cells == [str(k + base) for k in range(len(cells))] for base in (0, 1))
+
+
+def _locate(table: Table) -> tuple[int, list[str] | None, bool]:
+    """The first row of numbers, the labels above the columns, and whether rows have labels."""
+    width = max(len(table.cells(k)) for k in range(max(len(table) - 2, 0), len(table)))
+    rows = (
+        k for k in range(len(table)) if _is_data(cells := table.cells(k)) and 2 * len(cells) > width
+    )
+    first = next(rows, None)
+    if first is None:
+        raise InputError(f"{table.path}: there is no row of numbers")
+    top = table.cells(first)
+    leading = [table.split(row[:500])[0] for row in table.rows[first:]]
+    is_headed_by_numbers = (not top[0] or not is_number(top[0])) and sorted(top[1:]) == sorted(
+        leading[1:]
+    )
+    if len(leading) > 1 and (
+        is_headed_by_numbers or (len(leading) == width + 1 and _counts_up(top))
+    ):
+        first, leading = first + 1, leading[1:]
+    above = table.cells(first - 1) if first else []
+    has_labels = 2 * sum(map(is_number, leading)) <= len(leading) - 1 or (
+        width == len(leading) + 1
+        and (_counts_up(leading) or sorted(above[-len(leading) :]) == sorted(leading))
+    )
+    size = width - has_labels
+    return first, above[-size:] if size <= len(above) <= width else None, has_labels
+
+
+def read(table: Table) -> Listing:
+    first, header, has_labels = _locate(table)
+    size = len(table) - first
+    check_size(str(table.path), size, size * size)
+    width = len(table.cells(first))
+    names = header
+    if has_labels:
+        rows = [table.cells(k) for k in range(first, len(table))]
+        for k, row in enumerate(rows):
+            if len(row) != width:
+                raise table.error(first + k, f"has {len(row)} cells, but the first row has {width}")
+        names = [row[0] for row in rows]
+        values = table.parse([cell for row in rows for cell in row[1:]], first, max(width - 1, 1))
+        matrix = values.reshape(size, width - 1)
+    else:
+        matrix = table.numbers(first, width, f"{width} numbers like the first row")
+    if matrix.shape[1] != size:
+        raise table.error(
+            len(table) - 1,
+            f"the matrix ends here with {size} rows, but has {matrix.shape[1]} columns",
+        )
+    labels: Labels = range(size)
+    if names is not None:
+        labels = as_labels(typed_labels(names), f"{table.path}: the list of labels")
+        if header is not None and header != names:
+            matrix = np.ascontiguousarray(matrix[:, _column_order(table, first - 1, header, names)])
+    return Listing(Dense(matrix), labels, "matrix", table.line)
+
+
+def _column_order(table: Table, row: int, header: list[str], names: list[str]) -> list[int]:
+    """Where each row's label stands in the header. Rows that are only numbered keep the order."""
+    for fold in (str, str.casefold):
+        places = {fold(label): k for k, label in enumerate(header)}
+        if places.keys() == set(map(fold, names)) and len(places) == len(names):
+            return [places[fold(name)] for name in names]
+    if _counts_up(names) or _counts_up(header):
+        return list(range(len(names)))
+    missing = next(name for name in names if name not in header)
+    raise table.error(row, f"no column is labelled {show(missing)}, as a row is")
+
+
+def write(draft: Draft) -> Iterator[str]:
+    terms = draft.terms
+    if not 0 < terms.size <= _MOST_WRITTEN:
+        raise InputError(f"csv-matrix holds 1 to {_MOST_WRITTEN:,} variables, not {terms.size:,}")
+    matrix = np.zeros((terms.size, terms.size))
+    matrix[terms.rows, terms.columns] = terms.values
+    if draft.kind == "max-cut":
+        matrix[terms.columns, terms.rows] = terms.values
+    yield from (",".join(number_texts(row)) for row in matrix)
+    facts = draft.numbered_facts()
+    yield from note_line("#", facts if len(facts) > 1 else {})

@@ -1,0 +1,82 @@
+"""Telling a file's format from its name and its content."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from hopsolve.core.errors import InputError
+from hopsolve.core.files import extension
+from hopsolve.formats import edge_list, matrix_market, qbsolv
+from hopsolve.formats.table import Table, is_number
+
+EDGE_LIST_EXTENSIONS = (".edges", ".edgelist", ".el", ".snap")
+_HEAD = 100_000  # characters in which a banner or a header is looked for
+
+
+def by_signature(path: Path, text: str) -> str | None:
+    """The formats that announce themselves."""
+    if matrix_market.BANNER.search(text, 0, _HEAD):
+        return "matrix-market"
+    if qbsolv.HEADER.search(text, 0, _HEAD):
+        return "qbsolv"
+    return {".mtx": "matrix-market", ".sparse": "biqmac-sparse"}.get(extension(path))
+
+
+def by_shape(table: Table, problem: str | None) -> str:
+    """The formats that are bare rows."""
+    suffix = extension(table.path)
+    if suffix in EDGE_LIST_EXTENSIONS or edge_list.has_header(table):
+        return "edge-list"
+    first = table.first_numeric_row()
+    top = table.values(first) if first < len(table) else []
+    middle = table.values((first + len(table)) // 2 if top else len(table) // 2)
+    below = len(table) - first - 1
+    if len(top) == 2 and (len(middle) == 3 or below == 0 or len(table.values(first + 1)) == 3):
+        return "biqmac-sparse" if problem == "qubo" or suffix == ".qubo" else "rudy"
+    if suffix == ".qubo" and problem is None:
+        return "qbsolv"
+    if len(middle) > 3 or len(middle) == 1:
+        if not is_number(middle[-1]) and not is_number(middle[len(middle) // 2]):
+            raise table.error(len(table) // 2, "this is not a format that hopsolve reads")
+        return "csv-matrix"
+    if len(top) == 2 and top[0].isdigit() and top[1] == str(below) and below > 1:
+        return (
+            _either(table, "rudy", "edge-list")
+            if _fits(table, first + 1, int(top[0]))
+            else "edge-list"
+        )
+    if top and below + 1 == len(top):
+        return (
+            _either(table, "csv-matrix", "edge-list")
+            if _could_be_edges(table, first)
+            else "csv-matrix"
+        )
+    is_labelled_pair = len(table) <= 3 and len(middle) == 3 and all(map(is_number, middle[1:]))
+    return "csv-matrix" if is_labelled_pair and not is_number(table.cells(0)[0]) else "edge-list"
+
+
+def _either(table: Table, *choices: str) -> str:
+    raise InputError(
+        f"{table.path}: this could be {' or '.join(choices)}; say which with --format (format= in Python)"
+    )
+
+
+def _fits(table: Table, first: int, size: int) -> bool:
+    """Whether the rows from `first` on are pairs of nodes from 1 to `size`."""
+    try:
+        table.indices(table.numbers(first, 2, ""), first, 1, size)
+    except InputError:
+        return False
+    return True
+
+
+def _could_be_edges(table: Table, first: int) -> bool:
+    """A table of 2 by 2 or 3 by 3 whose rows are distinct pairs of whole labels."""
+    width = len(table) - first
+    ends = np.sort(table.numbers(first, width, f"{width} numbers")[:, :2])
+    is_whole = ((ends >= 0) & (ends % 1 == 0)).all()
+    return bool(
+        is_whole and (ends[:, 0] < ends[:, 1]).all() and len(np.unique(ends, axis=0)) == width
+    )

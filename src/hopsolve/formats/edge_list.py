@@ -1,0 +1,192 @@
+"""Edge lists, SNAP's among them: rows `u v` or `u v weight`, with any labels."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+
+from hopsolve.core.arrays import Array
+from hopsolve.core.errors import InputError, show
+from hopsolve.core.forms import Sparse
+from hopsolve.core.limits import check_size
+from hopsolve.formats.listing import Draft, Listing, number_texts
+from hopsolve.formats.names import is_integer, survives_as_text, typed_labels
+from hopsolve.formats.notes import note_line
+from hopsolve.formats.table import Table, is_number
+from hopsolve.inputs.labels import Labels
+
+_END = r"(node|vertex|var|variable|end|id)"
+_COLUMNS = [
+    re.compile(pattern)
+    for pattern in (
+        rf"(source|src|from|origin|tail|start|row){_END}*|{_END}+(1|a|from)",
+        rf"(target|dst|dest|destination|to|head|end|col|column){_END}*|{_END}+(2|b|to)",
+        r"(edge)?(weights?|values?|cost|coefficient|coupling|bias|w|q)",
+    )
+]
+_ATTRIBUTES = re.compile(r"\{(?:.*['\"]weight['\"]: (?:np\.\w+\()?([^,})]+))?.*\}$")
+_PADDED_INTEGER = re.compile(r"\n(?:-?\d+[ \t,;|]+)?(?:\+|-0|0\d)")  # in either label
+_MOST_TITLES = 50
+
+
+def _named_columns(cells: list[str]) -> list[int] | None:
+    """Where a header puts the two ends and any weight."""
+    names = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
+    found = [next((k for k, name in enumerate(names) if c.fullmatch(name)), None) for c in _COLUMNS]
+    if None in found[:2]:
+        return None
+    if found[2] is None and len(cells) == 3:
+        found[2] = 3 - found[0] - found[1]  # type: ignore[operator]
+    return (
+        [place for place in found if place is not None]
+        if found[2] is not None or len(cells) == 2
+        else None
+    )
+
+
+def has_header(table: Table) -> bool:
+    return any(_named_columns(table.cells(k)) for k in range(min(len(table), _MOST_TITLES)))
+
+
+def _locate(table: Table) -> tuple[int, int, list[int], bool]:
+    """The first edge's row, the width of the rows, the columns to use, and if a header said so."""
+    for row in range(min(len(table), _MOST_TITLES)):
+        cells = table.cells(row)
+        if columns := _named_columns(cells):
+            return row + 1, len(cells), columns, True
+        if len(cells) > 1 and (is_number(cells[-1]) or row > 3):
+            break
+    width = len(table.cells(len(table) // 2 if len(table) > 2 else -1))
+    if width not in (2, 3):
+        found = show(table.rows[len(table) // 2])
+        raise table.error(
+            len(table) // 2,
+            f"expected 'u v' or 'u v weight', but found {found}; "
+            "with more columns, name three of them source, target and weight",
+        )
+    are_integers = len(table) > 2 and all(
+        is_integer(cell) for k in (len(table) // 2, -1) for cell in table.cells(k)[:2]
+    )
+    for row in range(len(table)):
+        cells = table.cells(row)
+        is_heading = are_integers and width == 2 and not any(map(is_number, cells))
+        if len(cells) == width and (width == 2 or is_number(cells[2])) and not is_heading:
+            return row, width, list(range(width)), False
+    raise table.error(len(table) - 1, f"{show(table.cells(-1)[-1])} is not a number")
+
+
+def _integer_edges(table: Table, first: int, width: int) -> tuple[Array, Labels, Array] | None:
+    """The quick way, where the labels are plain integers."""
+    dtype = np.dtype([("ends", np.int64, (2,)), ("rest", np.float64, (width - 2,))])
+    rows = table.rows[first:]
+    if not rows or not all(map(is_integer, table.cells(-1)[:2])):
+        return None
+    if _PADDED_INTEGER.search("\n" + "\n".join(rows)):
+        return None
+    try:
+        block = np.loadtxt(rows, dtype, None, table.separator, ndmin=1)
+    except ValueError:
+        return None
+    if not (np.abs(block["rest"]) < 2**53).all():
+        return None
+    labels, ends = np.unique(block["ends"], return_inverse=True)
+    return ends.reshape(-1, 2).T, labels.tolist(), block["rest"].ravel()
+
+
+def _labelled_edges(
+    table: Table, first: int, width: int, columns: list[int]
+) -> tuple[Array, Labels, Array]:
+    cells = table.all_cells(first, width)
+    ends = [""] * (2 * len(cells) // width)
+    ends[::2], ends[1::2] = cells[columns[0] :: width], cells[columns[1] :: width]
+    numbering: dict[str, int] = defaultdict(count().__next__)
+    places = np.fromiter(map(numbering.__getitem__, ends), np.intp, len(ends))
+    if "" in numbering:
+        raise table.error(first + ends.index("") // 2, "a node's label is empty")
+    labels = typed_labels(list(numbering))
+    if labels and isinstance(labels[0], int):
+        ordered, rank = np.unique(np.array(labels), return_inverse=True)
+        labels, places = ordered.tolist(), rank[places]
+    weights = table.parse(cells[columns[2] :: width], first) if len(columns) > 2 else np.empty(0)
+    return places.reshape(-1, 2).T, labels, weights
+
+
+def read(table: Table) -> Listing:
+    if table.rows[-1].endswith("}"):  # networkx writes each edge's attributes as a dict
+        table.rewrite(lambda row: _ATTRIBUTES.sub(lambda match: match[1] or "1", row))
+    first, width, columns, is_headed = _locate(table)
+    quick = _integer_edges(table, first, width) if columns == list(range(width)) else None
+    ends, labels, weights = quick or _labelled_edges(table, first, width, columns)
+    check_size(str(table.path), len(labels), ends.shape[1])
+    _check_passed_over(table, first - is_headed, width, labels)
+    is_weighted = len(columns) > 2
+    if not (is_headed or is_weighted or first or table.comments):
+        _check_first_edge(table, ends, labels)
+    values = weights if is_weighted else np.ones(ends.shape[1])
+    form = Sparse(len(labels), ends[0].copy(), ends[1].copy(), values)
+    return Listing(form, tuple(labels), "terms", lambda k: table.line(first + k), is_weighted)
+
+
+def _check_passed_over(table: Table, titles: int, width: int, labels: Labels) -> None:
+    """What was taken for a title or a comment must not look like an edge."""
+    known = set(map(str, labels)) if titles else set()
+    for row in range(titles):
+        cells = table.cells(row)
+        if known.intersection(cells[: 2 if len(cells) == width else 1]):
+            expected = "'u v weight'" if width == 3 else "'u v'"
+            raise table.error(
+                row, f"expected {expected} like the rest, but found {show(table.rows[row])}"
+            )
+    if not labels or isinstance(labels[0], int):
+        return
+    for comment in table.comments:
+        cells = table.split(comment)
+        if (
+            re.match(r".\w", comment)
+            and len(cells) == width
+            and (is_number(cells[-1]) or cells[1] in labels)
+        ):
+            raise InputError(
+                f"{table.path}: {show(comment)} could be an edge or a comment; "
+                "quote the label, or put a space after the comment's mark"
+            )
+
+
+def _check_first_edge(table: Table, ends: Array, labels: Labels) -> None:
+    """Two words that never come again, above a graph whose other edges all connect to something."""
+    degrees = np.bincount(ends.ravel())
+    is_alone = degrees[ends].sum(axis=0) == 2
+    words = [str(labels[end]) for end in ends[:, 0]]
+    if (
+        is_alone[0]
+        and is_alone.sum() == 1 < is_alone.size
+        and all(w.isalpha() and len(w) > 2 for w in words)
+    ):
+        raise table.error(
+            0,
+            f"{show(table.rows[0])} could be a header or an edge; start the file with a row 'source target'",
+        )
+
+
+def write(draft: Draft) -> Iterator[str]:
+    terms, labels = draft.terms, draft.labels
+    facts = {"problem": draft.kind, **draft.facts}
+    used = np.column_stack([terms.rows, terms.columns]).ravel()
+    places, appearance = np.unique(used, return_index=True)
+    if not survives_as_text([labels[k] for k in places.tolist()]) or not survives_as_text(labels):
+        facts["names"], labels = draft.plain_labels(), range(terms.size)
+    is_sorted = not labels or not isinstance(labels[0], str)
+    is_kept = list(labels) == sorted(labels) if is_sorted else bool((np.diff(appearance) > 0).all())  # type: ignore[type-var]
+    if places.size < terms.size or not is_kept:
+        facts["order"] = draft._replace(labels=labels).plain_labels()
+    texts = np.array([str(label) for label in labels], object)
+    yield from note_line("#", facts)
+    yield "source\ttarget\tweight"
+    yield from map(
+        "\t".join,
+        zip(texts[terms.rows], texts[terms.columns], number_texts(terms.values), strict=True),
+    )

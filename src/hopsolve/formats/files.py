@@ -1,0 +1,181 @@
+"""`read` and `write`, and the table of formats."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hopsolve.core.errors import InputError, show
+from hopsolve.core.files import as_path, extension, read_text, replacing
+from hopsolve.core.forms import Sparse
+from hopsolve.formats import csv_matrix, detection, edge_list, matrix_market, qbsolv, rudy
+from hopsolve.formats.listing import Draft, Listing
+from hopsolve.formats.notes import read_note
+from hopsolve.formats.table import Table
+from hopsolve.inputs.labels import Numbering, as_labels
+from hopsolve.problems.binary import BinaryProblem
+from hopsolve.problems.program import as_sense
+
+
+class Format(NamedTuple):
+    read: Callable[[Table], Listing]
+    write: Callable[[Draft], Iterator[str]]
+    extensions: tuple[str, ...]  # that choose it for writing
+    kind: str | None = None  # what its files are, where the format settles that
+    comment: str = "#%"
+
+
+FORMATS = {
+    "rudy": Format(
+        rudy.read_rudy, rudy.write_rudy, (".rudy", ".txt", ".mc", ".gset", ""), "max-cut"
+    ),
+    "biqmac-sparse": Format(rudy.read_biqmac, rudy.write_biqmac, (".sparse",), "qubo"),
+    "qbsolv": Format(qbsolv.read, qbsolv.write, (".qubo",), "qubo", qbsolv.COMMENT),
+    "csv-matrix": Format(csv_matrix.read, csv_matrix.write, (".csv",)),
+    "matrix-market": Format(matrix_market.read, matrix_market.write, (".mtx",)),
+    "edge-list": Format(edge_list.read, edge_list.write, (*detection.EDGE_LIST_EXTENSIONS, ".tsv")),
+}
+_ALIASES = {"snap": "edge-list", "maxcut": "max-cut"}
+
+
+class _Kind(NamedTuple):
+    build: Callable[..., BinaryProblem]
+    options: tuple[str, ...]
+    sense: str | None  # where it is not the user's to choose
+
+
+KINDS = {
+    "max-cut": _Kind(Listing.as_max_cut, (), "max"),
+    "qubo": _Kind(Listing.as_qubo, ("sense", "offset", "names"), None),
+    "ising": _Kind(Listing.as_ising, ("offset", "names"), "min"),
+}
+
+
+def _chosen(given: Any, argument: str, choices: Any) -> str | None:
+    if given is None:
+        return None
+    name = _ALIASES.get(given.lower(), given.lower()) if isinstance(given, str) else None
+    if name not in choices:
+        raise InputError(f"{argument}={show(given)} is unknown; choose from {', '.join(choices)}")
+    return name
+
+
+def read(
+    path: str | PathLike[str],
+    problem: str | None = None,
+    *,
+    format: str | None = None,
+    sense: str | None = None,
+    instance: int | None = None,
+    **options: Any,
+) -> BinaryProblem:
+    """Read a problem from a file, gzipped or not.
+
+    Args:
+        path: The file. Its name and content choose the format.
+        problem: What to ask of a graph or a matrix: "max-cut", "qubo" or "ising".
+        format: The format's name, where the file could be more than one.
+        sense: "min" or "max", for a QUBO.
+        instance: Which of several in the file, counted from 1.
+        options: Passed to the problem's class: `offset` and `names`.
+    """
+    return load(path, problem, format=format, sense=sense, instance=instance, **options)[0]
+
+
+def load(
+    given: Any,
+    problem: str | None,
+    *,
+    format: str | None,
+    sense: str | None,
+    instance: int | None,
+    **options: Any,
+) -> tuple[BinaryProblem, str]:
+    """Like `read`, but also says which format the file was taken for."""
+    path = as_path(given)
+    kind, name = _chosen(problem, "problem", KINDS), _chosen(format, "format", FORMATS)
+    text = read_text(path)
+    name = name or detection.by_signature(path, text)
+    table = Table(path, text, FORMATS[name or "rudy"].comment)
+    note = read_note(table)
+    noted_kind = _chosen(note.get("problem"), f"{path}: problem", KINDS)
+    name = name or detection.by_shape(table, kind or noted_kind)
+    listing = FORMATS[name].read(table)
+    own_kind = noted_kind or FORMATS[name].kind
+    if (kind := kind or own_kind) is None:
+        raise InputError(
+            f"{path}: this {name} file does not say what to solve; choose one of "
+            f"{', '.join(KINDS)} with --as (problem= in Python)"
+        )
+    if instance not in (None, 1):
+        raise InputError(f"instance={show(instance)}, but {path} holds only one")
+    build, allowed, fixed_sense = KINDS[kind]
+    if sense is not None and as_sense(sense) != fixed_sense:
+        if fixed_sense:
+            raise InputError(
+                f"sense={sense!r} cannot be used: {path} is read as {kind}, which is always {fixed_sense}"
+            )
+        options["sense"] = sense
+    if unknown := sorted(options.keys() - set(allowed)):
+        raise InputError(f"{kind} takes no option {unknown[0]!r}")
+    noted = {
+        key: note[key]
+        for key in ("sense", "offset")
+        if key in note and key in allowed and kind == own_kind
+    }
+    try:
+        return build(_relabelled(listing, note), **{**noted, **options}), name
+    except InputError as error:
+        joint = ", " if str(error).startswith("line ") else ": "
+        raise InputError(f"{path}{joint}{error}") from None
+
+
+def _relabelled(listing: Listing, note: dict[str, Any]) -> Listing:
+    if "order" in note:
+        numbering, form = Numbering(), listing.form.sparse()
+        numbering.positions(note["order"], "the 'hopsolve:' comment")
+        places = numbering.positions(listing.labels, "the file")
+        form = Sparse(len(numbering.labels), places[form.rows], places[form.columns], form.values)
+        listing = listing._replace(form=form, labels=numbering.labels)
+    if "names" not in note:
+        return listing
+    names = as_labels(note["names"], "the 'hopsolve:' comment")
+    if len(names) != listing.form.size:
+        raise InputError(
+            f"the 'hopsolve:' comment names {len(names)} variables of {listing.form.size}"
+        )
+    return listing._replace(labels=names)
+
+
+def format_to_write(path: Path, format: str | None) -> str:
+    by_extension = (name for name, entry in FORMATS.items() if extension(path) in entry.extensions)
+    name = _chosen(format, "format", FORMATS) or next(by_extension, None)
+    if name is None:
+        known = ", ".join(f"{entry.extensions[0]} ({name})" for name, entry in FORMATS.items())
+        raise InputError(f"{path}: the name does not choose a format; end it in one of {known}")
+    return name
+
+
+def write(problem: BinaryProblem, path: str | PathLike[str], *, format: str | None = None) -> None:
+    """Write a problem so that `read` gives the same objective over the same variables.
+
+    The extension chooses the format, unless `format` does. A format for QUBOs gets the
+    problem's `program()`. The file is replaced only once it is whole.
+    """
+    if not isinstance(problem, BinaryProblem):
+        raise InputError(f"problem must be a Program, an Ising or a MaxCut, not {show(problem)}")
+    path = as_path(path)
+    name = format_to_write(path, format)
+    if FORMATS[name].kind == "max-cut" and problem.kind == "qubo":
+        raise InputError(
+            f"{path}: {name} holds graphs, not QUBOs; write a .qubo, .sparse or .mtx file"
+        )
+    lines = FORMATS[name].write(
+        Draft.of(problem.program() if FORMATS[name].kind == "qubo" else problem)
+    )
+    with replacing(path) as file:
+        while batch := list(islice(lines, 1000)):
+            file.write(("\n".join(batch) + "\n").encode())

@@ -1,0 +1,57 @@
+"""The comment in which a written file keeps what its format cannot say.
+
+It is `hopsolve: {...}`, a JSON object with any of `problem`, `sense`, `offset`, `names` (the
+labels of the numbered variables) and `order` (the nodes of an edge list, isolated ones too).
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from hopsolve.core.errors import InputError
+from hopsolve.formats.table import Table
+
+_MARK = re.compile(r".\s*hopsolve:\s*(\{.*)", re.IGNORECASE)
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+_ESCAPES = {ord(mark): f"\\u{ord(mark):04x}" for mark in ",;|=+@-"}
+_TYPES = {"problem": str, "sense": str, "offset": int | float, "names": list, "order": list}
+
+
+def to_plain(label: Hashable) -> Any:
+    """A label as JSON holds it: tuples become lists, and anything unusual its text."""
+    if isinstance(label, np.generic):
+        label = label.item()
+    if isinstance(label, tuple):
+        return [to_plain(item) for item in label]
+    is_plain = isinstance(label, str | int) or (isinstance(label, float) and np.isfinite(label))
+    return label if is_plain or label is None else str(label)
+
+
+def from_plain(item: Any) -> Any:
+    return tuple(map(from_plain, item)) if isinstance(item, list) else item
+
+
+def note_line(comment: str, facts: dict[str, Any]) -> list[str]:
+    """The note, or nothing. No part of a label can start a cell or a formula in a spreadsheet."""
+    if not facts:
+        return []
+    text = _STRING.sub(lambda string: string[0].translate(_ESCAPES), json.dumps(facts))
+    return [f"{comment} hopsolve: {text}"]
+
+
+def read_note(table: Table) -> dict[str, Any]:
+    for comment in table.comments:
+        if match := _MARK.match(comment):
+            try:
+                facts = json.loads(match[1])
+            except (ValueError, RecursionError):
+                facts = {"problem": None}
+            if not all(isinstance(facts[key], _TYPES[key]) for key in facts.keys() & _TYPES.keys()):
+                raise InputError(f"{table.path}: its 'hopsolve:' comment is damaged")
+            return {key: from_plain(value) for key, value in facts.items()}
+    return {}

@@ -1,0 +1,150 @@
+"""Results as JSON, and the files that `check` and `--start` take an answer from."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Hashable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hopsolve.core.arrays import Array
+from hopsolve.core.errors import InputError, show
+from hopsolve.core.files import read_text
+from hopsolve.formats.notes import from_plain, to_plain
+from hopsolve.formats.table import Table, is_number
+from hopsolve.problems.binary import BinaryProblem
+
+FORMAT_VERSION = 1
+_PLAIN_FIELDS = (
+    "status",
+    "bound",
+    "violations",
+    "history",
+    "elapsed",
+    "sweeps",
+    "stop_reason",
+    "seed",
+    "method",
+    "trace",
+)
+
+
+def label_text(label: Hashable) -> str:
+    """A label as a key of a JSON object."""
+    plain = to_plain(label)
+    return (
+        plain if isinstance(plain, str) else str(plain) if type(plain) is int else json.dumps(plain)
+    )
+
+
+def _point(solution: Any) -> dict[str, Any]:
+    answer = solution.answer
+    if isinstance(answer, set):
+        plain: Any = [to_plain(name) for name in solution.problem.names if name in answer]
+    else:
+        plain = {label_text(name): value for name, value in answer.items()}
+        if len(plain) < len(answer):  # 0 and "0" would share a key
+            plain = [[to_plain(name), value] for name, value in answer.items()]
+    return {"objective": solution.objective, "x": solution.x.tolist(), "answer": plain}
+
+
+def result_json(result: Any) -> str:
+    best = _point(result)
+    fields = {"format_version": FORMAT_VERSION, "objective": best["objective"]}
+    fields |= {name: getattr(result, name) for name in _PLAIN_FIELDS}
+    solutions = [best if each.state is result.state else _point(each) for each in result.solutions]
+    return json.dumps({**fields, **best, "solutions": solutions})
+
+
+class Claim(NamedTuple):
+    state: Array
+    objective: float | None = None  # as the file states it
+
+
+def read_solution(path: Path, problem: BinaryProblem) -> Claim:
+    """A result's JSON, a JSON answer, bare values in order, or rows of `name value`."""
+    text = read_text(path)
+    if not text.lstrip().startswith(("{", "[")):
+        given = _from_rows(Table(path, text), problem)
+        return Claim(problem.state(given, str(path)))
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: damaged JSON: {error.msg}") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{path}: damaged JSON") from None
+    is_result = isinstance(document, dict) and any(
+        isinstance(document.get(key), list | dict) for key in ("x", "answer")
+    )
+    if is_result:
+        return _from_result(document, problem, path)
+    given = _by_name(document, problem, path) if isinstance(document, dict) else document
+    return Claim(problem.state(given, str(path)))
+
+
+def _by_name(answer: Any, problem: BinaryProblem, path: Path) -> Any:
+    names = {label_text(name): name for name in problem.names}
+    keys = (
+        list(answer)
+        if isinstance(answer, dict)
+        else [label_text(from_plain(item)) for item in answer]
+    )
+    for key in keys:
+        if key not in names:
+            raise InputError(f"{path} names {show(key)}, which is not a variable")
+    if isinstance(answer, dict):
+        return {names[key]: value for key, value in answer.items()}
+    return {names[key] for key in keys}
+
+
+def _from_result(document: dict[str, Any], problem: BinaryProblem, path: Path) -> Claim:
+    """`x` counts, unless the answer by name shows that the variables are now in another order."""
+    version, stated = document.get("format_version", FORMAT_VERSION), document.get("objective")
+    if version != FORMAT_VERSION:
+        raise InputError(f"{path}: format_version {show(version)} needs a newer hopsolve")
+    stated = stated if isinstance(stated, int | float) else None
+    if "x" not in document:
+        return Claim(problem.state(_by_name(document["answer"], problem, path), str(path)), stated)
+    state = problem.state(document["x"], f"{path}: x")
+    if stated is not None and not agrees(problem.objective(state), stated):
+        with suppress(InputError, TypeError):
+            named = problem.state(_by_name(document.get("answer"), problem, path))
+            if named.sum() == state.sum() and agrees(problem.objective(named), stated):
+                state = named
+    return Claim(state, stated)
+
+
+def agrees(objective: float, stated: float) -> bool:
+    """Equal, but for the rounding of sums taken in another order."""
+    return objective == stated or (
+        objective % 1 != 0 and abs(objective - stated) <= 1e-9 * abs(objective)
+    )
+
+
+def _from_rows(table: Table, problem: BinaryProblem) -> Any:
+    rows = [table.values(k) for k in range(len(table))]
+    if len(rows) == 1 and len(rows[0]) == 1 and re.fullmatch("[01]{2,}", rows[0][0]):
+        return np.array(list(rows[0][0]), np.int64)
+    first = next((k for k, row in enumerate(rows) if is_number(row[-1])), 0)
+    rows = rows[first:]
+    cells = [cell for row in rows for cell in row]
+    if (
+        (len(cells) == problem.size
+        and all(map(is_number, cells)))
+        or any(len(row) != 2 for row in rows)
+    ):
+        return np.concatenate(
+            [table.parse(row, first + k, len(row)) for k, row in enumerate(rows)]
+            if len(cells) > len(rows)
+            else [table.parse(cells, first)]
+        )
+    values = table.parse(cells[1::2], first).tolist()
+    named: dict[str, float] = {}
+    for k, (name, value) in enumerate(zip(cells[::2], values, strict=True)):
+        if named.setdefault(name, value) != value:
+            raise table.error(first + k, f"{show(name)} is listed twice, with different values")
+    return _by_name(named, problem, table.path)

@@ -1,0 +1,207 @@
+"""Text as rows of cells, however it was saved: any common separator, quotes, decimal commas."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from hopsolve.core.arrays import Array, Floats
+from hopsolve.core.errors import InputError, show
+from hopsolve.core.limits import MAX_MAGNITUDE
+
+_PADDING = " \t,;|\xa0\x1a"  # what spreadsheets leave in empty rows and at the ends of short ones
+_DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
+_QUOTED = re.compile(r'"[^"]*"')
+
+
+def is_number(cell: str) -> bool:
+    try:
+        float(cell.replace(",", ".", 1).replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return False
+    return "_" not in cell
+
+
+def _separator(sample: Sequence[str]) -> str | None:
+    """What most of the sampled rows are split by. None stands for any white space."""
+    bare = [_QUOTED.sub("q", row) for row in sample]
+    for mark in "\t;|,":
+        rows = [row for row in bare if mark in row]
+        if 2 * len(rows) <= len(bare):
+            continue
+        words = [row.split() for row in rows]
+        if mark == "," and all(len(w) > 2 and _DECIMAL_COMMA.fullmatch(w[-1]) for w in words):
+            return None
+        is_mixed = any(" " in row.strip() for row in rows)
+        if mark == "\t" and is_mixed and all(is_number(word) for w in words for word in w):
+            return None
+        return mark
+    return None
+
+
+class Table:
+    """The rows of a file that are neither empty nor comments. Messages give their lines."""
+
+    def __init__(self, path: Path, text: str, comment: str = "#%") -> None:
+        self.path, self._comment = path, comment
+        self._lines = text.split("\n")
+        rows = [line.rstrip(_PADDING).lstrip(" ") for line in self._lines]
+        self.rows = [row for row in rows if row and row[0] not in comment]
+        self.comments = [row for row in rows if row and row[0] in comment]
+        if not self.rows:
+            raise InputError(f"{path}: the file is empty, or holds only comments")
+        self._find_separator()
+
+    def rewrite(self, change: Callable[[str], str]) -> None:
+        self.rows = [change(row) for row in self.rows]
+        self._find_separator()
+
+    def _find_separator(self) -> None:
+        count = len(self.rows)
+        picks = sorted({count - 1 - k * count // 9 for k in range(7)})
+        self.separator = _separator([self.rows[k][:2000] for k in picks])
+        if (mark := self.separator) and all(row[0] == mark for row in self.rows):
+            self.rows = [row[1:] for row in self.rows]  # an empty first column
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def _line_numbers(self) -> list[int]:
+        rows = (line.rstrip(_PADDING).lstrip(" ") for line in self._lines)
+        return [k for k, row in enumerate(rows, 1) if row and row[0] not in self._comment]
+
+    def line(self, row: int) -> str:
+        return f"line {self._line_numbers[row]}"
+
+    def error(self, row: int, cause: str) -> InputError:
+        return InputError(f"{self.path}, {self.line(row)}: {cause}")
+
+    def split(self, text: str) -> list[str]:
+        if '"' in text:
+            mark = self.separator or " "
+            try:
+                cells = next(csv.reader([text], delimiter=mark, skipinitialspace=True))
+            except csv.Error:
+                cells = text.split(mark)
+        else:
+            cells = text.split(self.separator)
+        return [cell.strip() for cell in cells]
+
+    def cells(self, row: int) -> list[str]:
+        return self.split(self.rows[row])
+
+    def values(self, row: int) -> list[str]:
+        """The cells of a row of numbers, in which white space separates too."""
+        cells = self.cells(row)
+        return cells[0].split() if len(cells) == 1 else cells
+
+    def all_cells(self, first: int, width: int) -> list[str]:
+        """The cells of all the rows from `first` on, which must each have `width`."""
+        rows, mark = self.rows[first:], self.separator
+        # A cell that no file holds stands for each line end, so one split checks every width.
+        text = f"{mark or ' '}\0{mark or ' '}".join(rows)
+        if '"' not in text:
+            cells = text.split(mark)
+            if (
+                len(cells) == len(rows) * (width + 1) - 1
+                and cells[width :: width + 1].count("\0") == len(rows) - 1
+            ):
+                del cells[width :: width + 1]
+                return [cell.strip() for cell in cells] if mark and " " in text else cells
+        cells = []
+        for row in range(first, len(self)):
+            found = self.cells(row)
+            if len(found) > width or (len(found) < width and width <= 3):
+                raise self.error(
+                    row, f"expected {width} cells like the rest, but found {show(self.rows[row])}"
+                )
+            cells += found + [""] * (width - len(found))
+        return cells
+
+    def first_numeric_row(self) -> int:
+        """The first row below any titles, or the number of rows if there is none."""
+        rows = (k for k in range(min(len(self), 50)) if all(map(is_number, self.values(k))))
+        return next(rows, len(self))
+
+    def whole(self, row: int, cell: str, what: str) -> int:
+        value = float(cell.replace(",", ".")) if is_number(cell) and cell.isascii() else -1.0
+        if value < 0 or not value.is_integer():
+            raise self.error(row, f"{what} must be a whole number, 0 or more, not {show(cell)}")
+        return int(value)
+
+    def numbers(self, first: int, width: int, layout: str) -> Floats:
+        """All the rows from `first` on, which must each be `width` finite numbers."""
+        if first >= len(self):
+            return np.empty((0, width))
+        try:
+            block = np.loadtxt(self.rows[first:], delimiter=self.separator, comments=None, ndmin=2)
+            if block.shape[1] == width and np.abs(block).max() <= 2**53:
+                return block
+        except ValueError:
+            pass
+        cells: list[str] = []
+        for row in range(first, len(self)):
+            values = self.values(row)
+            if len(values) != width:
+                raise self.error(row, f"expected {layout}, but found {show(self.rows[row])}")
+            cells += values
+        return self.parse(cells, first, width).reshape(-1, width)
+
+    def parse(self, cells: list[str], first: int, width: int = 1) -> Floats:
+        """Cells as finite numbers. There are `width` of them for each row from `first` on."""
+
+        def fault(k: int, cause: str) -> InputError:
+            return self.error(first + k // width, f"{show(cells[k])} {cause}")
+
+        text = "\n".join(cells).replace("\N{MINUS SIGN}", "-")
+        if "," in text:
+            commas = (k for k, cell in enumerate(cells) if "," in cell)
+            k = next(commas)
+            is_grouped = all(_THOUSANDS.fullmatch(cells[j]) for j in (k, *commas))
+            if is_number(cells[k]) and ("." in text or is_grouped):
+                raise fault(k, "is ambiguous: write decimals with a point, and no thousands marks")
+            text = text.replace(",", ".")
+        try:
+            values = np.array(text.replace("_", "?").split("\n") if cells else [], np.float64)
+        except ValueError:
+            k = next(k for k, cell in enumerate(cells) if not is_number(cell))
+            raise fault(k, "is not a number" if cells[k] else "is an empty cell; write 0") from None
+        for k in np.flatnonzero(~(np.abs(values) < 2**53)).tolist():
+            if not abs(values[k]) <= MAX_MAGNITUDE:
+                raise fault(k, f"is not a finite number of at most {MAX_MAGNITUDE:g}")
+            if cells[k].lstrip("+-").isdigit() and int(cells[k]) != int(values[k]):
+                raise fault(k, "has more digits than float64 holds")
+        return values
+
+    def indices(self, block: Floats, first: int, base: int, size: int) -> Array:
+        """Columns of indices that count from `base`, as rows of positions."""
+        wrong = (block < base) | (block >= base + size) | (block != np.floor(block))
+        if wrong.any():
+            row, column = np.argwhere(wrong)[0]
+            allowed = f"{base} to {base + size - 1}" if size else "an empty range"
+            raise self.error(
+                first + row, f"index {block[row, column]:.15g} is not one of {allowed}"
+            )
+        return np.ascontiguousarray(block.T - base, np.intp)
+
+    def check_count(self, header: int, promised: int, what: str) -> None:
+        """The rows after `header` must be as many as it says."""
+        found = len(self) - header - 1
+        if found < promised:
+            raise self.error(
+                header,
+                f"the header promises {promised:,} {what}, but the file ends after {found:,}, "
+                f"at {self.line(len(self) - 1)}; is it truncated?",
+            )
+        if found > promised:
+            raise self.error(
+                header + promised + 1,
+                f"the header promises {promised:,} {what}, but {found:,} follow",
+            )

@@ -1,0 +1,1 @@
+"""Pictures. Matplotlib loads only when one is drawn."""
