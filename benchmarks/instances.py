@@ -106,7 +106,11 @@ def _from_file(name: str, path: Path, row: dict[str, str]) -> Instance:
     best = float(row["best_known"]) if row["best_known"] else None
     kind = "max-cut" if row["family"] == "maxcut" else "qubo"
     problem = hs.read(path, kind, format=row["format"], sense=row["sense"])
-    matrix = sparse.triu(problem.weights + problem.weights.T, 1) if kind == "max-cut" else problem.quadratic
+    matrix = (
+        sparse.triu(problem.weights + problem.weights.T, 1)
+        if kind == "max-cut"
+        else problem.quadratic
+    )
     return Instance(name, kind, _as_users_hold(matrix), row["sense"], best)
 
 

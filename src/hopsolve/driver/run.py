@@ -46,7 +46,7 @@ class Run:
         self._progress_at = 0.0  # the work per island when the archive last changed
         self._is_over = False  # as opposed to closing, when there is a reason but work goes on
         self._limit = "stalled"  # the limit that is nearest
-        self._cut_off = inf
+        self._cut_off, self._may_extend = inf, True
         if limits.seconds is not None:
             self._cut_off = limits.seconds + max(_GRACE_SECONDS, _GRACE_SHARE * limits.seconds)
 
@@ -131,13 +131,22 @@ class Run:
         if self._interrupts.requested and self.reason != "interrupted":
             self.reason = "interrupted"
             self._cut_off = min(self._cut_off, self.elapsed + _INTERRUPT_GRACE)
-        if self.limits.stalls and self.reason is None:
-            if self._work() - self._progress_at > max(pace.search.patience, 2 * self._progress_at):
-                self.reason = "stalled"
+        if self.limits.stalls and self.reason is None and self._has_stalled(pace):
+            self.reason = "stalled"
         if step.proved:
             self._end("stalled")  # rounding spoiled the proof, and there is nothing more to try
-        elif self.elapsed > self._cut_off or all(pace.finished for pace in self._paces):
+        elif self._is_past_cut_off() or all(pace.finished for pace in self._paces):
             self._end(self.reason or self._limit)
+
+    def _has_stalled(self, pace: Pace) -> bool:
+        return self._work() - self._progress_at > max(pace.search.patience, 2 * self._progress_at)
+
+    def _is_past_cut_off(self) -> bool:
+        elapsed = self.elapsed
+        if elapsed > self._cut_off and not self.archive.entries and self._may_extend:
+            # One step of the set-up has overrun the limit already, so at least return an answer.
+            self._cut_off, self._may_extend = 1.5 * elapsed, False
+        return elapsed > self._cut_off
 
     def _work(self) -> float:
         return sum(pace.work for pace in self._paces) / len(self._paces)

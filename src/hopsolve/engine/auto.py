@@ -10,7 +10,7 @@ from typing import ClassVar
 from hopsolve.core.forms import Dense
 from hopsolve.core.protocols import Problem, Request, Search
 from hopsolve.core.steps import CALL, Island, Steps
-from hopsolve.engine import rows
+from hopsolve.engine import rows, walks
 from hopsolve.engine.engines import LaneEngine, RowEngine
 from hopsolve.engine.evolution import Evolution
 from hopsolve.engine.layout import lay_out, survey
@@ -113,7 +113,7 @@ def _open(island: Island, dense: rows.Rows) -> Steps[float]:
     while best == inf or (budget > 0 and island.remaining > 0):
         if island.remaining < 3 * work:
             work = island.remaining
-        state = (yield from dense.anneal(island, work)).best()
+        state = (yield from walks.anneal(dense, island, work)).best()
         if state.energy < best:
             best = state.energy
             island.offer(bits_of(state.words))

@@ -18,7 +18,7 @@ from hopsolve.linalg.network import Population, State, bits_of, single, words_of
 from hopsolve.presolve.reduction import Reduction
 
 _SHORTEST = 32  # sweeps
-_LONGEST = 5  # sweeps per neuron: beyond that, more generations do better than longer ones
+_LONGEST = 10  # sweeps per neuron: beyond that, more generations do better than longer ones
 _REHEAT_SWEEPS = 200
 
 
@@ -50,7 +50,7 @@ class Evolution:
                     words_of(island.inbox.pop() if start is None else start)
                 )
                 state = yield from network.settle(island, words)
-                population = Population(np.array([state.energy]), state.words)
+                population = Population.of(state)
                 if start is not None:
                     best = yield from engine.absorb(island, best, population, 0.0)
                     work = min(_REHEAT_SWEEPS * engine.sweep_work, island.remaining / 2)
@@ -89,9 +89,9 @@ class _Reporter:
     def report_several(self, population: Population) -> Steps[None]:
         """Offer a generation's best replicas, and the cheapest steps away from the best one."""
         count, distance = self.request.solutions, self.request.min_distance
-        for replica in population.energies.argsort(kind="stable")[:count].tolist():
+        for replica in population.ranking()[:count]:
             yield from self._offer_new(single(population.words, replica))
-        words = population.best().words
+        words = population.best().words.copy()
         losses = yield from self.network.descend(self.island, words)
         cheapest = losses[:-1].argsort(kind="stable")
         for first in range(0, min(count * distance, cheapest.size - distance + 1), distance):

@@ -47,7 +47,7 @@ def merge_population(
 ) -> Steps[State]:
     """The best replica, with the good pieces of the next `count`, as far as time allows."""
     best = population.best()
-    donors = population.energies.argsort(kind="stable")[1 : count + 1].tolist()
+    donors = population.ranking()[1 : count + 1]
     each = 3 * network.pass_work
     while donors and island.remaining > 4 * each:
         batch = max(1, int(min(island.slice, island.remaining / 2) / each))
@@ -77,7 +77,7 @@ def improve_by_blocks(
         losses, _ = yield from survey(island, blocks.network)
         blocks, layout = yield from lay_out(island, blocks, losses)
         work = _BLOCK_SWEEPS * layout.anneal_work
-        population = yield from anneal(layout, island, work, selects=False)
+        population = yield from anneal(layout, island, work, selections=0)
         found = (yield from merge_population(island, blocks.network, population, 32)).words
     return (yield from merge_pieces(network, best, blocks.lift(found), [0]))
 

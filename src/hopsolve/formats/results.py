@@ -132,10 +132,8 @@ def _from_rows(table: Table, problem: BinaryProblem) -> Any:
     first = next((k for k, row in enumerate(rows) if is_number(row[-1])), 0)
     rows = rows[first:]
     cells = [cell for row in rows for cell in row]
-    if (
-        (len(cells) == problem.size
-        and all(map(is_number, cells)))
-        or any(len(row) != 2 for row in rows)
+    if (len(cells) == problem.size and all(map(is_number, cells))) or any(
+        len(row) != 2 for row in rows
     ):
         return np.concatenate(
             [table.parse(row, first + k, len(row)) for k, row in enumerate(rows)]

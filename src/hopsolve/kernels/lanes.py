@@ -124,15 +124,22 @@ def add_up(_: Any, lanes: Any) -> Any:
 
 @_primitive
 def largest(_: Any, lanes: Any) -> Any:
-    """The largest of real lanes."""
-
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        is_real = isinstance(lanes.dtype, types.Float)
+
         def larger(a: Any, b: Any) -> Any:
-            return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+            compare = builder.fcmp_ordered if is_real else builder.icmp_signed
+            return builder.select(compare(">", a, b), a, b)
 
         return _halving(builder, args[0], larger)
 
     return lanes.dtype(lanes), emit
+
+
+@_primitive
+def lane_at(_: Any, lanes: Any, lane: Any) -> Any:
+    signature = lanes.dtype(lanes, types.intp)
+    return signature, lambda _, builder, __, args: builder.extract_element(*args)
 
 
 @_primitive

@@ -20,6 +20,7 @@ def _exponential_table() -> Array:
 
 
 EXPONENTIAL = _exponential_table()
+COINS = np.where(math.log(2) < EXPONENTIAL, np.inf, -np.inf).astype(np.float32)
 
 
 @helper

@@ -13,11 +13,11 @@ _TILE = 64
 def scan_numbers(values: Array) -> tuple[float, float, float, int, float]:
     """Σ|v| (NaN if any is), the largest and the smallest nonzero |v|, the count of nonzeros,
     and the *grain*: the largest power of two that divides them all, or 0 if that is tiny."""
-    total = peak = count = lanes_like(values, 0, 8)
-    least = lanes_like(values, -np.inf, 8)
+    total = peak = count = lanes_like(values, 0, 32)
+    least = lanes_like(values, -np.inf, 32)
     grain = 2.0**30
-    for k in range(0, values.size, 8):
-        value = load_first(values, k, min(values.size - k, 8), 8)
+    for k in range(0, values.size, 32):
+        value = load_first(values, k, min(values.size - k, 32), 32)
         size = where(value < 0, 0 - value, value)
         total, peak = total + size, where(size > peak, size, peak)
         count = where(size > 0, count + 1, count)

@@ -32,10 +32,20 @@ class Population(NamedTuple):
     energies: Floats
     words: Words
 
+    @classmethod
+    def of(cls, state: State) -> Population:
+        return cls(np.array([state.energy]), state.words)
+
+    def ranking(self) -> list[int]:
+        """The replicas, best first."""
+        return self.energies.argsort(kind="stable").tolist()
+
     def state(self, replica: int) -> State:
         return State(float(self.energies[replica]), single(self.words, replica))
 
     def best(self) -> State:
+        if self.energies.size == 1:  # it is a single state already
+            return State(self.energies.item(), self.words)
         return self.state(int(self.energies.argmin()))
 
 
@@ -133,6 +143,11 @@ class Network:
     def _numbers(self) -> tuple[float, float, float, int, float]:
         return scan_numbers(self.weights)
 
+    @cached_property
+    def degrees(self) -> Indices:
+        """The length of each stored row."""
+        return self.indptr[1:] - self.indptr[:-1]
+
     @property
     def degree(self) -> float:
         """The mean number of neighbours."""
@@ -168,7 +183,7 @@ class Network:
     def is_satisfied_by(self, words: Words) -> bool:
         """Whether a single state cuts every positive coupling and no negative one."""
         sparse = self.sparse()
-        cut = np.repeat(words, np.diff(sparse.indptr)) != words[sparse.indices]
+        cut = np.repeat(words, sparse.degrees) != words[sparse.indices]
         return bool((cut == (sparse.weights > 0)).all())
 
     def measure(self, words: Words, count: int = replicas.GROUP) -> Steps[Population]:

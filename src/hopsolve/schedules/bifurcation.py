@@ -1,7 +1,7 @@
-"""The controls of simulated bifurcation, and the selection among its replicas.
+"""The controls of simulated bifurcation.
 
-The constants come from a joint search over random, planar, power-law and mesh graphs. The
-optimum is broad: a tenth more or less of any one changes little.
+The constants come from a search over dense and sparse random graphs, with weights of ±1 and
+Gaussian ones. The optimum is broad.
 """
 
 from __future__ import annotations
@@ -11,10 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hopsolve.core.arrays import Array, Floats
+from hopsolve.core.arrays import Floats
 
-SELECTIONS = 30  # in a long run
-STEPS_PER_SELECTION = 12  # at least
 _PUSH = 1.25
 _DEGREE_POWER = 0.4
 
@@ -22,8 +20,8 @@ _DEGREE_POWER = 0.4
 class Controls(NamedTuple):
     """The spring and the outputs' gain, at the start and at the end."""
 
-    springs: tuple[float, float] = (1.55, 0.43)
-    gains: tuple[float, float] = (1.2, 1.8)
+    springs: tuple[float, float]
+    gains: tuple[float, float]
 
     def varied(self, random: Random) -> Controls:
         """The dynamics are nearly deterministic, so runs with equal controls fall alike."""
@@ -39,6 +37,9 @@ class Controls(NamedTuple):
         return Controls(springs, gains)
 
 
+TUNED = Controls((1.55, 0.12), (1.1, 1.6))
+
+
 def push_scales(reach: Floats, power: Floats) -> Floats:
     """What each neuron's field is multiplied by, given its Σ|w| and Σw².
 
@@ -49,10 +50,3 @@ def push_scales(reach: Floats, power: Floats) -> Floats:
     spread = np.where(spread > 0, spread, np.maximum(reach, 1e-300))
     degree = np.maximum((reach / spread) ** 2, 1)
     return _PUSH / spread * (degree.mean() / degree) ** _DEGREE_POWER
-
-
-def select(energies: Floats) -> tuple[Array, Array]:
-    """The best quarter of the replicas, and the worst quarter that they replace."""
-    order = energies.argsort(kind="stable")
-    count = energies.size // 4
-    return order[:count], order[-count:]

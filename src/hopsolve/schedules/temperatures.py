@@ -7,6 +7,7 @@ with whatever really holds the neurons in place.
 from __future__ import annotations
 
 from math import log
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,21 @@ from hopsolve.core.arrays import Floats
 
 _SAMPLE = 512
 _PROGRESS = np.linspace(0, 1, 33)
+
+
+class Heating(NamedTuple):
+    """How one anneal departs from the measured temperatures."""
+
+    warmth: float = 1.0  # times the first temperature
+    chill: float = 1.0  # times the last
+    hubs: float = 1.0  # a neuron starts hotter by this power of its degree, beside the mean
+
+    @classmethod
+    def varied(cls, random: Random) -> Heating:
+        return cls(random.uniform(0.7, 1.3), random.uniform(0.6, 1.2), random.uniform(0.0, 1.5))
+
+
+USUAL = Heating()
 
 
 class Temperatures(NamedTuple):
@@ -32,18 +48,19 @@ class Temperatures(NamedTuple):
             sample = np.array([reach.max(initial=0) or 1.0])
         usual = sample[: sample.size - sample.size // 50]
         hot = 0.3 * float(usual.sum()) / usual.size
-        cold = min(hot / 5, float(sample[sample.size // 10]) / 3.5)
+        cold = min(hot / 6, float(sample[sample.size // 10]) / 4.5)
         return cls(max(0.3 * float(losses.max(initial=0)), hot), hot, cold)
 
-    def schedule(self, warmth: float = 1.0) -> Floats:
-        """Temperatures at even steps of progress, starting at `warmth` times `hot`.
+    def schedule(self, heating: Heating) -> Floats:
+        """Temperatures at even steps of progress.
 
         Over a narrow range the fall is nearly linear, which suits spin glasses. Over a wide one
         it is nearly geometric, so that every scale gets its turn.
         """
-        hot = max(warmth * self.hot, 1.5 * self.cold)
-        power = min(1.0, 1.5 / log(hot / self.cold))
-        table = (hot**power + (self.cold**power - hot**power) * _PROGRESS) ** (1 / power)
-        if warmth >= 1 and self.top > 20 * hot:
+        cold = heating.chill * self.cold
+        hot = max(heating.warmth * self.hot, 1.5 * cold)
+        power = min(1.0, 1.5 / log(hot / cold))
+        table = (hot**power + (cold**power - hot**power) * _PROGRESS) ** (1 / power)
+        if heating.warmth >= 1 and self.top > 20 * hot:
             return np.concatenate([np.geomspace(self.top, hot, 5)[:-1], table])
         return table

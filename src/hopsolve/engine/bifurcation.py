@@ -1,0 +1,59 @@
+"""Simulated bifurcation of a dense network, with selection among its replicas."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from hopsolve.core.arrays import aligned_zeros
+from hopsolve.core.steps import CALL, Island, Steps
+from hopsolve.engine import walks
+from hopsolve.engine.rows import Rows
+from hopsolve.kernels import bifurcation
+from hopsolve.kernels.rows import BLOCK
+from hopsolve.linalg.network import Population, words_of
+from hopsolve.schedules.bifurcation import Controls, push_scales
+from hopsolve.schedules.selection import Selections, select
+from hopsolve.schedules.temperatures import Heating
+
+_SELECTIONS = 30
+_STEPS_PER_SELECTION = 12  # at least
+_STEPS_PER_REPLICA = 300  # a run this long is worth another replica, from 4 up to 16
+_FINISH = Heating(warmth=0.4)
+
+
+def bifurcate(rows: Rows, island: Island, work: float, controls: Controls) -> Steps[Population]:
+    """Run on the coarse rows, and finish the best replica on the true weights."""
+    coarse, size, padded = rows.coarse, rows.size, rows.padded
+    planned = min(work, island.remaining)
+    steps = planned / coarse.replica_work
+    width = min(16, max(4, int(steps / _STEPS_PER_REPLICA)))
+    scales = np.zeros(padded, np.float32)
+    scales[:size] = push_scales(*rows.network.sums[1:3, :-1]) * coarse.quantum
+    motion = aligned_zeros(width * 2 * padded, np.float32).reshape(width, 2, padded)
+    draws = np.frombuffer(island.random.randbytes(width * size), np.int8)
+    motion[:, 1, :size] = draws.reshape(width, size) / np.float32(256)
+    fields = aligned_zeros((width + 1) * padded, coarse.biases.dtype).reshape(-1, padded)
+    outputs, spins = np.zeros((2, width, padded), np.int8)
+    energies = np.empty(width)
+    arguments = (
+        *(coarse.matrix, coarse.biases, scales, motion, outputs, fields, spins, energies),
+        *(np.empty(bifurcation.BATCH, np.int64), np.empty(bifurcation.BATCH + BLOCK, np.int16)),
+    )
+    plan = Selections(steps / width / _STEPS_PER_SELECTION, _SELECTIONS)
+    step_work, finish = width * coarse.replica_work, 0.03 * planned
+    yield 20 * CALL + 3 * width * size
+    reserve = 2 * rows.closing_work + finish + size * rows.flip_work
+    for first, last, ticks in island.stages(work, plan.count, reserve):
+        count = max(1, round(ticks / step_work))
+        changes = bifurcation.bifurcate(*arguments, *controls.between(first, last), count)
+        used = (count + 1) * width * (20 + padded / 5) + 0.7 * changes * coarse.flip_work
+        step_work = used / (count + 1)
+        yield 3 * CALL + used
+        if plan.is_due(last):
+            parents, children = select(energies, 0.25)
+            for array in (motion, outputs, fields):
+                array[children] = array[parents]
+            motion[children, 1] *= 0.5  # so that a child soon leaves its parent's path
+            yield 6 * CALL
+    best = words_of(spins[energies.argmin(), :size] < 0)
+    return (yield from walks.anneal(rows, island, finish, best, _FINISH))
