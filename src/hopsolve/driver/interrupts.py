@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import signal
+import _signal as signal  # type: ignore[import-not-found]  # `signal` adds 10 µs of enum lookups
 import threading
 from math import inf
 from time import monotonic

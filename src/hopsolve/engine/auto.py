@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from math import inf
 from typing import ClassVar
 
 from hopsolve.core.forms import Dense
 from hopsolve.core.protocols import Problem, Request, Search
 from hopsolve.core.steps import CALL, Island, Steps
-from hopsolve.engine import rows, walks
-from hopsolve.engine.engines import LaneEngine, RowEngine
+from hopsolve.engine import walks
 from hopsolve.engine.evolution import Evolution
 from hopsolve.engine.layout import lay_out, survey
+from hopsolve.engine.portfolio import LanePortfolio, Portfolio, RowPortfolio
+from hopsolve.engine.rows import Rows
 from hopsolve.exact.enumeration import LARGEST, fix_parts, offer_best_states, work_of
 from hopsolve.linalg.network import Network, bits_of
 from hopsolve.presolve.parts import split, whole
@@ -22,7 +24,10 @@ from hopsolve.problems.binary import BinaryProblem
 
 _GRACE = 1e7  # the overrun that is better than having no answer but the blank one
 _TINY = 14  # variables that are quicker to enumerate than to look at
-_OPENING_SIZE = 1100
+_SMALL, _OPENING_SIZE = 260, 1100  # variables
+_ROWS_DENSITY = 0.2  # rows beat lanes once each neuron touches this share of the others
+_TABU_DENSITY, _TABU_SIZE = 0.02, 20_000  # where tabu search is worth its n² bytes
+_LARGE = 1e5  # the ticks of a sweep from which a first rough answer is worth offering
 _QUICK_PROOF = 3e7  # the ticks that a proof may take when there is no time limit
 _PATIENCE = 12  # sweeps per neuron
 _LEAST_PATIENCE = 2e6
@@ -62,10 +67,10 @@ def _plan(problem: BinaryProblem, request: Request, island: Island) -> Steps[Non
         )
         return
 
-    dense, known = None, inf
-    if network.size <= _OPENING_SIZE and network.degree > 0 and rows.suits(network):
-        dense = rows.Rows(network)
-        known = yield from _open(island, dense)
+    rows, known = None, inf
+    if _deserves_opening(network):
+        rows = Rows(network)
+        known = yield from _open(island, rows)
         if island.remaining <= 0:
             return
 
@@ -79,46 +84,57 @@ def _plan(problem: BinaryProblem, request: Request, island: Island) -> Steps[Non
         island.proved = True
         return
 
-    if core.degree > 0 and rows.suits(core):
-        if dense is None or reduction.levels:
-            dense = rows.Rows(core)
+    make_portfolio: Callable[[], Portfolio]
+    if core.degree > _ROWS_DENSITY * core.size:
+        if rows is None or reduction.levels:
+            rows = Rows(core)
             yield 6 * CALL + 4 * core.pass_work
-        evolution = Evolution(reduction, partial(RowEngine, dense), request, known)
+        make_portfolio = partial(RowPortfolio, rows)
     else:
         reduction = Reduction(core.sparse(), reduction.levels)
         losses, words = yield from survey(island, reduction.network)
-        if not reduction.can_shrink(island) or (request.is_timed and core.pass_work > 1e5):
+        if core.pass_work > _LARGE or not reduction.can_shrink(island):
             island.offer(bits_of(reduction.lift(words)))
-            if not reduction.can_shrink(island):
-                yield from _keep_descending(island, reduction)
-                return
+        if not reduction.can_shrink(island):
+            yield from _keep_descending(island, reduction)
+            return
         reduction, layout = yield from lay_out(island, reduction, losses)
-        evolution = Evolution(reduction, partial(LaneEngine, layout), request, known)
+        takes_tabu = core.degree > _TABU_DENSITY * core.size and core.size < _TABU_SIZE
+        make_rows = cache(partial(Rows, layout.network)) if takes_tabu else None
+        make_portfolio = partial(LanePortfolio, layout, make_rows)
 
-    sweep_work = evolution.make_engine().sweep_work
+    sweep_work = make_portfolio().sweep_work
     island.patience = max(_PATIENCE * core.size * sweep_work, _LEAST_PATIENCE)
-    island.shared_plan = evolution
+    island.shared_plan = Evolution(reduction, make_portfolio, request, known)
     yield from island.count_sweeps(sweep_work)
-    yield from evolution(island)
+    yield from island.shared_plan(island)
 
 
-def _open(island: Island, dense: rows.Rows) -> Steps[float]:
-    """Anneal a small network for about as long as presolve will take, which often settles it.
+def _deserves_opening(network: Network) -> bool:
+    """Whether a few thousand tabu steps may well settle the problem: if it is small, or dense
+    and held by strong linear terms."""
+    if network.size > _OPENING_SIZE or network.degree == 0:
+        return False
+    if network.size <= _SMALL:
+        return True
+    return network.degree > _TABU_DENSITY * network.size and network.sums[1, -1] > 0
 
-    Returns the best objective offered.
+
+def _open(island: Island, rows: Rows) -> Steps[float]:
+    """Walk for about as long as presolve will take, and return the best objective offered.
+
+    The first walk is never cut short: it takes less time than the rest of the call.
     """
-    network, best = dense.network, inf
+    network, best = rows.network, inf
     budget = 100 * CALL + 20 * network.pass_work
-    work = 40 * dense.replica_work + 5 * CALL
+    work = 2.5 * rows.size * walks.tabu_step_work(rows)
     while best == inf or (budget > 0 and island.remaining > 0):
-        if island.remaining < 3 * work:
-            work = island.remaining
-        state = (yield from walks.anneal(dense, island, work)).best()
+        state = (yield from walks.tabu(rows, island, work, may_hurry=best < inf)).best()
         if state.energy < best:
             best = state.energy
             island.offer(bits_of(state.words))
         budget -= work
-        work *= 3
+        work *= 2
     return network.offset + best
 
 

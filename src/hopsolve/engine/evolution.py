@@ -12,7 +12,7 @@ import numpy as np
 from hopsolve.core.arrays import Words
 from hopsolve.core.protocols import Request
 from hopsolve.core.steps import CALL, Island, Steps
-from hopsolve.engine.engines import Engine
+from hopsolve.engine.portfolio import Portfolio
 from hopsolve.engine.race import Race
 from hopsolve.linalg.network import Population, State, bits_of, single, words_of
 from hopsolve.presolve.reduction import Reduction
@@ -27,17 +27,17 @@ class Evolution:
     """What all the islands share. Calling it runs one."""
 
     reduction: Reduction
-    make_engine: Callable[[], Engine]
+    make_portfolio: Callable[[], Portfolio]
     request: Request
     known: float = inf  # an objective, as one to minimise, that has been offered already
 
     def __call__(self, island: Island) -> Steps[None]:
-        engine, network = self.make_engine(), self.reduction.network
+        portfolio, network = self.make_portfolio(), self.reduction.network
         reporter = _Reporter(self, island)
-        generations, best = yield from engine.open(island)
+        generations, best = yield from portfolio.open(island)
         sweeps = _LONGEST * network.size if self.request.solutions == 1 else 10 * _SHORTEST
-        shortest = max(_SHORTEST * engine.sweep_work, 30 * CALL)
-        race = Race(generations, shortest, sweeps * engine.sweep_work)
+        shortest = max(_SHORTEST * portfolio.sweep_work, 30 * CALL)
+        race = Race(generations, shortest, sweeps * portfolio.sweep_work)
         start = self.request.start
         while True:
             if best is not None and (yield from reporter.report(best)):
@@ -52,15 +52,15 @@ class Evolution:
                 state = yield from network.settle(island, words)
                 population = Population.of(state)
                 if start is not None:
-                    best = yield from engine.absorb(island, best, population, 0.0)
-                    work = min(_REHEAT_SWEEPS * engine.sweep_work, island.remaining / 2)
-                    population = yield from engine.reheat(island, work, state.words)
+                    best = yield from portfolio.absorb(island, best, population, 0.0)
+                    work = min(_REHEAT_SWEEPS * portfolio.sweep_work, island.remaining / 2)
+                    population = yield from portfolio.reheat(island, work, state.words)
                     start = None
             else:
                 population = yield from race.run_next(island)
             if self.request.solutions > 1:
                 yield from reporter.report_several(population)
-            best = yield from engine.absorb(island, best, population, island.spent - before)
+            best = yield from portfolio.absorb(island, best, population, island.spent - before)
 
 
 class _Reporter:

@@ -119,8 +119,7 @@ def lay_out(
     island: Island, reduction: Reduction, losses: Floats
 ) -> Steps[tuple[Reduction, Layout]]:
     network = reduction.network
-    reach = network.sums[1]
-    temperatures = Temperatures.from_losses(losses[:-1], reach[:-1])
+    temperatures = Temperatures.from_losses(losses[:-1], network.sums)
     quantum = _quantum(network, temperatures.cold)
     bands = _bands(network, quantum)
     order = _order(network, bands)

@@ -18,6 +18,7 @@ BLOCK_PASSES = 80  # about what a merge of blocks costs, in sweeps
 _BLOCK_SWEEPS = 150
 _BLOCK_SHARE = 0.2  # the size that a network of blocks should have, beside the whole
 _MOST_DONORS = 12
+_POOL = 16
 
 
 def stack(states: Sequence[State]) -> Words:
@@ -108,3 +109,30 @@ class BlockMerger:
         if share > 3 * _BLOCK_SHARE:
             return best
         return (yield from improve_by_blocks(island, network, best, reduction))
+
+
+class Pool:
+    """The results of recent generations, as donors for the best state."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.best: State | None = None
+        self._recent: list[State] = []  # the newest first
+        self._merger = BlockMerger(network, 4)
+
+    def absorb(
+        self, island: Island, best: State | None, population: Population, work: float
+    ) -> Steps[State]:
+        """Merge a generation into `best`, for a small share of the `work` that it took."""
+        network, passes = self.network, work / self.network.pass_work
+        found = yield from merge_population(island, network, population, min(32, int(passes / 30)))
+        self._recent = [found, *self._recent[: _POOL - 1]]
+        if best is not None:
+            best, other = sorted((best, found), key=lambda state: state.energy)
+            found = yield from merge_pieces(network, best, other.words, [0])
+        count = len(self._recent)
+        if passes > 5 * BLOCK_PASSES and count > 1:
+            donors = [0, *island.random.sample(range(1, count), count - 1)]
+            found = yield from self._merger.merge(island, found, stack(self._recent), donors)
+        self.best = found
+        return found

@@ -13,13 +13,7 @@ from hopsolve.kernels.rows import BLOCK
 from hopsolve.linalg.network import Network
 from hopsolve.schedules.temperatures import Temperatures
 
-_NEIGHBOURS_PER_ROW = 25  # rows beat lanes once each neuron touches one in this many others
-_SMALL = 200  # below this size they always do
 _MOVING = 0.12  # the share of the neurons that change in a typical step
-
-
-def suits(network: Network) -> bool:
-    return network.size <= max(_SMALL, _NEIGHBOURS_PER_ROW * network.degree)
 
 
 class Rows:

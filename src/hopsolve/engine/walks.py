@@ -65,20 +65,24 @@ def anneal(
         yield CALL + walks.anneal(*walk, noise, *stage)
     if rows.temperatures is None and island.remaining > 50 * CALL:
         losses = (walk.fields * -walk.spins)[: rows.size] * rows.quantum
-        rows.temperatures = Temperatures.from_losses(losses, rows.network.sums[1, :-1])
+        rows.temperatures = Temperatures.from_losses(losses, rows.network.sums)
     return (yield from _finish(rows, island, walk))
 
 
-def tabu(rows: Rows, island: Island, work: float) -> Steps[Population]:
+def tabu_step_work(rows: Rows) -> float:
+    return 30 + rows.flip_work + rows.padded * (2 + rows.biases.itemsize) / 80
+
+
+def tabu(rows: Rows, island: Island, work: float, may_hurry: bool = True) -> Steps[Population]:
     """Always take the best flip that is not a recent one. This crosses barriers of any height,
     such as penalties put between the good states. A long walk draws new tenures on the way."""
     size = rows.size
     walk = _start(rows, island, None)
     worst = float(np.iinfo(walk.fields.dtype).min) if rows.is_whole else -np.inf
     releases = np.full(rows.padded, _NEVER, np.int32)
-    step_work = 20 + rows.flip_work + rows.padded * (2 + walk.fields.itemsize) / 80
-    stages = 1 + int(min(work, island.remaining) / step_work / (_STEPS_PER_TENURE * size))
-    least_steps = size  # to come down from the random state
+    step_work = tabu_step_work(rows)
+    stages = 1 + int(max(min(work, island.remaining), 0) / step_work / (_STEPS_PER_TENURE * size))
+    least_steps = size // 2 if may_hurry else int(work / step_work)  # to come down at all
     yield 6 * CALL + size * rows.flip_work / 2
     for _, _, ticks in island.stages(work, stages, rows.closing_work):
         shortest = island.random.randint(2, 4 + size // 100)

@@ -16,6 +16,7 @@ from hopsolve.core.arrays import Floats
 
 _SAMPLE = 512
 _PROGRESS = np.linspace(0, 1, 33)
+_TAIL = np.array([0.7, 0.45, 0.2])  # for the few loose neurons that a sample misses
 
 
 class Heating(NamedTuple):
@@ -39,8 +40,14 @@ class Temperatures(NamedTuple):
     cold: float  # freezes all but the loosest
 
     @classmethod
-    def from_losses(cls, losses: Floats, reach: Floats) -> Temperatures:
-        """From each neuron's loss and Σ|w|. A loss within rounding of zero says nothing."""
+    def from_losses(cls, losses: Floats, sums: Floats) -> Temperatures:
+        """From each variable's loss, and the network's `sums`.
+
+        A loss within rounding of zero says nothing. Linear terms add to the losses but build no
+        barriers, so the more they weigh, the cooler the start.
+        """
+        reach, power = sums[1, :-1], sums[2]
+        bias_share = power[-1] / (power[:-1].sum() or 1.0)
         step = 1 + losses.size // _SAMPLE
         sample = losses[::step]
         sample = np.sort(sample[sample > 1e-14 * reach[::step]])
@@ -48,6 +55,7 @@ class Temperatures(NamedTuple):
             sample = np.array([reach.max(initial=0) or 1.0])
         usual = sample[: sample.size - sample.size // 50]
         hot = 0.3 * float(usual.sum()) / usual.size
+        hot *= 1 - min(bias_share, 0.5)
         cold = min(hot / 6, float(sample[sample.size // 10]) / 4.5)
         return cls(max(0.3 * float(losses.max(initial=0)), hot), hot, cold)
 
@@ -62,5 +70,5 @@ class Temperatures(NamedTuple):
         power = min(1.0, 1.5 / log(hot / cold))
         table = (hot**power + (cold**power - hot**power) * _PROGRESS) ** (1 / power)
         if heating.warmth >= 1 and self.top > 20 * hot:
-            return np.concatenate([np.geomspace(self.top, hot, 5)[:-1], table])
-        return table
+            table = np.concatenate([np.geomspace(self.top, hot, 5)[:-1], table])
+        return np.concatenate([table, cold * _TAIL])
