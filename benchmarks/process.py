@@ -32,9 +32,9 @@ def _load(solver: str, instance: Instance) -> None:
     _run(2, 1, 0)
 
 
-def _timed(effort: float, reads: int, seed: int) -> tuple[np.ndarray, float]:
+def _timed(*arguments: float) -> tuple[np.ndarray, float]:
     start = time.perf_counter()
-    returned = _run(effort, reads, seed)
+    returned = _run(*arguments)
     seconds = time.perf_counter() - start
     return bits_of(returned), seconds
 
@@ -47,9 +47,12 @@ class SolverProcess:
         self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _pin)
         self._loaded: Instance | None = None
 
-    def trial(self, instance: Instance, effort: float, reads: int, seed: int) -> Trial:
+    def trial(
+        self, instance: Instance, effort: float, reads: int, seed: int, *target: float
+    ) -> Trial:
+        """Only hopsolve takes a `target`."""
         if self._loaded is not instance:
             self._pool.submit(_load, self._solver, instance).result()
             self._loaded = instance
-        bits, seconds = self._pool.submit(_timed, effort, reads, seed).result()
+        bits, seconds = self._pool.submit(_timed, effort, reads, seed, *target).result()
         return Trial(instance.value(bits), seconds)

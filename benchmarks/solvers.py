@@ -15,7 +15,7 @@ from scipy import sparse
 
 from benchmarks.instances import Instance
 
-Run = Callable[[float, int, int], Any]
+Run = Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -99,10 +99,12 @@ def _bifurcation(instance: Instance, mode: str) -> Run:
 def _hopsolve(instance: Instance) -> Run:
     import hopsolve as hs
 
-    def run(effort: float, _: int, seed: int) -> np.ndarray:
+    def run(effort: float, _: int, seed: int, target: float | None = None) -> np.ndarray:
         matrix, is_cut = instance.matrix, instance.kind == "max-cut"
         problem = hs.MaxCut(matrix) if is_cut else hs.Program(matrix, sense=instance.sense)
-        return hs.solve(problem, time_limit=effort / 1000, seed=seed, workers=1, progress=False).x
+        return hs.solve(
+            problem, time_limit=effort / 1000, target=target, seed=seed, workers=1, progress=False
+        ).x
 
     return run
 

@@ -49,8 +49,6 @@ class Island:
 
     def count_sweeps(self, sweep_work: float) -> Steps[None]:
         """End the set-up. The pause lets the driver turn a limit on sweeps into work."""
-        self._pause = self.spent
-        yield 0.0
         self.sweep_work = sweep_work
         self._pause = self.spent
         yield 0.0

@@ -26,8 +26,9 @@ _GRACE = 1e7  # the overrun that is better than having no answer but the blank o
 _TINY = 14  # variables that are quicker to enumerate than to look at
 _SMALL, _OPENING_SIZE = 260, 1100  # variables
 _ROWS_DENSITY = 0.2  # rows beat lanes once each neuron touches this share of the others
-_TABU_DENSITY, _TABU_SIZE = 0.02, 20_000  # where tabu search is worth its n² bytes
+_WALK_DENSITY, _WALK_SIZE = 0.02, 20_000  # where walks are worth their n² bytes
 _LARGE = 1e5  # the ticks of a sweep from which a first rough answer is worth offering
+_UNHURRIED = 1e5  # ticks
 _QUICK_PROOF = 3e7  # the ticks that a proof may take when there is no time limit
 _PATIENCE = 12  # sweeps per neuron
 _LEAST_PATIENCE = 2e6
@@ -99,8 +100,8 @@ def _plan(problem: BinaryProblem, request: Request, island: Island) -> Steps[Non
             yield from _keep_descending(island, reduction)
             return
         reduction, layout = yield from lay_out(island, reduction, losses)
-        takes_tabu = core.degree > _TABU_DENSITY * core.size and core.size < _TABU_SIZE
-        make_rows = cache(partial(Rows, layout.network)) if takes_tabu else None
+        takes_walks = core.degree > _WALK_DENSITY * core.size and core.size < _WALK_SIZE
+        make_rows = cache(partial(Rows, layout.network)) if takes_walks else None
         make_portfolio = partial(LanePortfolio, layout, make_rows)
 
     sweep_work = make_portfolio().sweep_work
@@ -117,19 +118,21 @@ def _deserves_opening(network: Network) -> bool:
         return False
     if network.size <= _SMALL:
         return True
-    return network.degree > _TABU_DENSITY * network.size and network.sums[1, -1] > 0
+    return network.degree > _WALK_DENSITY * network.size and network.sums[1, -1] > 0
 
 
 def _open(island: Island, rows: Rows) -> Steps[float]:
     """Walk for about as long as presolve will take, and return the best objective offered.
 
-    The first walk is never cut short: it takes less time than the rest of the call.
+    A short first walk is not hurried: it takes less time than the rest of the call.
     """
     network, best = rows.network, inf
     budget = 100 * CALL + 20 * network.pass_work
     work = 2.5 * rows.size * walks.tabu_step_work(rows)
     while best == inf or (budget > 0 and island.remaining > 0):
-        state = (yield from walks.tabu(rows, island, work, may_hurry=best < inf)).best()
+        state = (
+            yield from walks.tabu(rows, island, work, min(work, _UNHURRIED) if best == inf else 0)
+        ).best()
         if state.energy < best:
             best = state.energy
             island.offer(bits_of(state.words))

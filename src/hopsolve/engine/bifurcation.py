@@ -28,7 +28,8 @@ def bifurcate(rows: Rows, island: Island, work: float, controls: Controls) -> St
     steps = planned / coarse.replica_work
     width = min(16, max(4, int(steps / _STEPS_PER_REPLICA)))
     scales = np.zeros(padded, np.float32)
-    scales[:size] = push_scales(*rows.network.sums[1:3, :-1]) * coarse.quantum
+    _, reach, power, _ = rows.network.sums[:, :-1] / coarse.quantum
+    scales[:size] = push_scales(reach, power / coarse.quantum)
     motion = aligned_zeros(width * 2 * padded, np.float32).reshape(width, 2, padded)
     draws = np.frombuffer(island.random.randbytes(width * size), np.int8)
     motion[:, 1, :size] = draws.reshape(width, size) / np.float32(256)

@@ -21,15 +21,36 @@ _PROBE_SWEEPS = 24
 _PROBE_DONORS = 7
 _PROBE_DEGREE = 24  # networks with more neighbours than this never pass the probe
 _LOCAL_SHARE, _NEARLY_LOCAL_SHARE = 0.29, 0.38  # the probe's blocks, beside the neurons
+_REHEATS = 0.3  # the share of repeated generations that start from the best state
 _REHEAT = Heating(warmth=0.65, hubs=0.0)
 
 Opening = tuple[list[Generation], State | None]  # the favourite first; any state found on the way
 
 
-def is_glassy(network: Network) -> bool:
+def _is_glassy(network: Network) -> bool:
     """Whether the fields are as random as in a spin glass: no bias, and no sign that prevails."""
     total, _, power, _ = network.sums
     return bool((total**2).sum() < 4 * power.sum() and power[-1] < 0.02 * power.sum())
+
+
+def _is_penalised(network: Network) -> bool:
+    """Whether neurons mostly repel each other and linear terms push back, which is how
+    constraints look once they are folded in as penalties."""
+    total, reach, _, _ = network.sums
+    repulsion, coupling = (sums.sum() - 2 * sums[-1] for sums in (total, reach))
+    return bool(repulsion > 0.6 * coupling and reach[-1] > 0.3 * coupling)
+
+
+def _with_walks(
+    entrants: list[Generation], network: Network, rows: Callable[[], Rows] | None
+) -> list[Generation]:
+    """Add tabu search where there are rows, and put hopping first where there are penalties."""
+    if rows is None:
+        return entrants
+    entrants = [*entrants, lambda island, work, _: walks.tabu(rows(), island, work)]
+    if _is_penalised(network):
+        entrants.insert(0, lambda island, work, _: walks.hop(rows(), island, work))
+    return entrants
 
 
 class RowPortfolio:
@@ -41,9 +62,10 @@ class RowPortfolio:
         state = None
         if self.rows.temperatures is None:
             state = (yield from walks.anneal(self.rows, island, 2 * self.sweep_work)).best()
-        if is_glassy(self.rows.network):
-            return [self._bifurcate, self._anneal, self._tabu], state
-        return [self._anneal, self._tabu, self._bifurcate], state
+        network = self.rows.network
+        entrants: list[Generation] = [self._bifurcate, self._anneal]
+        entrants = entrants if _is_glassy(network) else entrants[::-1]
+        return _with_walks(entrants, network, lambda: self.rows), state
 
     def _bifurcate(self, island: Island, work: float, varies: bool) -> Steps[Population]:
         return bifurcate(self.rows, island, work, TUNED.varied(island.random) if varies else TUNED)
@@ -51,9 +73,6 @@ class RowPortfolio:
     def _anneal(self, island: Island, work: float, varies: bool) -> Steps[Population]:
         heating = Heating.varied(island.random) if varies else USUAL
         return walks.anneal(self.rows, island, work, heating=heating)
-
-    def _tabu(self, island: Island, work: float, varies: bool) -> Steps[Population]:
-        return walks.tabu(self.rows, island, work)
 
     def reheat(self, island: Island, work: float, words: Words) -> Steps[Population]:
         """Search near a state."""
@@ -69,7 +88,7 @@ class RowPortfolio:
 
 
 class LanePortfolio:
-    """Given a way to get `rows`, tabu search races too."""
+    """Given a way to get `rows`, walks on them race too."""
 
     def __init__(self, layout: Layout, rows: Callable[[], Rows] | None) -> None:
         self.layout, self.network, self._rows = layout, layout.network, rows
@@ -78,12 +97,15 @@ class LanePortfolio:
         self._merger = merging.BlockMerger(self.network, _PROBE_DONORS)
 
     def open(self, island: Island) -> Steps[Opening]:
+        entrants, state = yield from self._probe(island)
+        return _with_walks(entrants, self.network, self._rows), state
+
+    def _probe(self, island: Island) -> Steps[Opening]:
         """Where independent replicas share most of their structure, as on meshes, merging many
         short anneals beats any long run. A probe measures how much they share."""
         network = self.network
-        others: list[Generation] = [] if self._rows is None else [self._tabu]
         if network.degree > _PROBE_DEGREE:
-            return [self._anneal, *others], None
+            return [self._anneal], None
         work = _PROBE_SWEEPS * self.sweep_work
         population = yield from lanes.anneal(self.layout, island, work, selections=0)
         if island.remaining < merging.BLOCK_PASSES * network.pass_work:
@@ -93,18 +115,18 @@ class LanePortfolio:
         blocks = yield from merging.blocks_of(island, network, best, population.words, donors)
         share = blocks.network.size / network.size
         if share > _NEARLY_LOCAL_SHARE:
-            return [self._anneal, *others], best
+            return [self._anneal], best
         best = yield from merging.improve_by_blocks(island, network, best, blocks)
         if share > _LOCAL_SHARE:
-            return [self._anneal, self._merge_short_anneals, *others], best
-        return [self._merge_short_anneals, self._anneal, *others], best
+            return [self._anneal, self._merge_short_anneals], best
+        return [self._merge_short_anneals, self._anneal], best
 
     def _anneal(self, island: Island, work: float, varies: bool) -> Steps[Population]:
         anneal, random = partial(lanes.anneal, self.layout, island, work), island.random
         if not varies:
             return anneal()
         heating, selections = Heating.varied(random), random.choice((20, 50, 150))
-        if self._pool.best is not None and random.random() < REHEATS:
+        if self._pool.best is not None and random.random() < _REHEATS:
             heating = heating._replace(warmth=random.uniform(0.5, 0.9))
             return anneal(start=self._pool.best.words, heating=heating, selections=selections)
         return anneal(heating=heating, selections=selections)
@@ -124,10 +146,6 @@ class LanePortfolio:
                     break
         return Population.of(best)
 
-    def _tabu(self, island: Island, work: float, varies: bool) -> Steps[Population]:
-        assert self._rows is not None
-        return walks.tabu(self._rows(), island, work)
-
     def reheat(self, island: Island, work: float, words: Words) -> Steps[Population]:
         """Search near a state."""
         return lanes.anneal(self.layout, island, work, start=words, heating=_REHEAT)
@@ -140,4 +158,3 @@ class LanePortfolio:
 
 
 Portfolio = RowPortfolio | LanePortfolio
-REHEATS = 0.3

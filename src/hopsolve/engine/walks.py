@@ -1,4 +1,4 @@
-"""Walks of one replica through a dense network: annealing and tabu search."""
+"""Walks of one replica through a dense network: annealing, tabu search and basin hopping."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ from hopsolve.linalg.network import Population, bits_of, words_of
 from hopsolve.schedules.temperatures import USUAL, Heating, Temperatures
 
 _STEPS_PER_TENURE = 20  # times the number of neurons
+_HOP_STAGES = 12
+_HOP_RATES = 0.07, 0.002  # the share of uphill hops accepted, at first and at last
 _NEVER = 2**31 - 1
 
 
@@ -69,20 +71,26 @@ def anneal(
     return (yield from _finish(rows, island, walk))
 
 
+def _unheld(rows: Rows) -> tuple[Array, float]:
+    """Releases that hold only the padding, and a number below every gain."""
+    releases = np.full(rows.padded, _NEVER, np.int32)
+    releases[: rows.size] = -1
+    return releases, -(2.0 ** (8 * rows.biases.itemsize - 1)) if rows.is_whole else -np.inf
+
+
 def tabu_step_work(rows: Rows) -> float:
     return 30 + rows.flip_work + rows.padded * (2 + rows.biases.itemsize) / 80
 
 
-def tabu(rows: Rows, island: Island, work: float, may_hurry: bool = True) -> Steps[Population]:
+def tabu(rows: Rows, island: Island, work: float, least_work: float = 0.0) -> Steps[Population]:
     """Always take the best flip that is not a recent one. This crosses barriers of any height,
     such as penalties put between the good states. A long walk draws new tenures on the way."""
     size = rows.size
     walk = _start(rows, island, None)
-    worst = float(np.iinfo(walk.fields.dtype).min) if rows.is_whole else -np.inf
-    releases = np.full(rows.padded, _NEVER, np.int32)
+    releases, worst = _unheld(rows)
     step_work = tabu_step_work(rows)
     stages = 1 + int(max(min(work, island.remaining), 0) / step_work / (_STEPS_PER_TENURE * size))
-    least_steps = size // 2 if may_hurry else int(work / step_work)  # to come down at all
+    least_steps = max(size // 2, int(least_work / step_work))  # to come down at all
     yield 6 * CALL + size * rows.flip_work / 2
     for _, _, ticks in island.stages(work, stages, rows.closing_work):
         shortest = island.random.randint(2, 4 + size // 100)
@@ -90,5 +98,21 @@ def tabu(rows: Rows, island: Island, work: float, may_hurry: bool = True) -> Ste
         steps, least_steps = max(int(ticks / step_work), least_steps), 1
         releases[:size] = -1
         walks.tabu(*walk, releases, worst, tenures, steps, island.seed())
+        yield 2 * CALL + steps * step_work
+    return (yield from _finish(rows, island, walk))
+
+
+def hop(rows: Rows, island: Island, work: float) -> Steps[Population]:
+    """Anneal by hops between local minima. Where constraints were folded in as penalties, a hop
+    is an exchange that keeps them, so this feels the objective and not the barriers."""
+    walk = _start(rows, island, None)
+    arguments = (*walk, *_unheld(rows), np.empty_like(walk.spins), np.empty_like(walk.fields))
+    step_work = tabu_step_work(rows)
+    temperature = 0.03 * sqrt(rows.power / rows.size) / rows.quantum
+    yield 6 * CALL + rows.size * rows.flip_work / 2
+    for first, last, ticks in island.stages(work, _HOP_STAGES, rows.closing_work):
+        rate = _HOP_RATES[0] * (_HOP_RATES[1] / _HOP_RATES[0]) ** ((first + last) / 2)
+        steps = max(int(ticks / step_work), rows.size if first == 0 else 1)
+        temperature = walks.hop(*arguments, temperature, rate, steps, island.seed())
         yield 2 * CALL + steps * step_work
     return (yield from _finish(rows, island, walk))

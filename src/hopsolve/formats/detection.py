@@ -27,7 +27,7 @@ def by_signature(path: Path, text: str) -> str | None:
 def by_shape(table: Table, problem: str | None) -> str:
     """The formats that are bare rows."""
     suffix = extension(table.path)
-    if suffix in EDGE_LIST_EXTENSIONS or edge_list.has_header(table):
+    if suffix in EDGE_LIST_EXTENSIONS or edge_list.announces_itself(table):
         return "edge-list"
     first = table.first_numeric_row()
     top = table.values(first) if first < len(table) else []

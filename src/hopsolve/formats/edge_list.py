@@ -48,8 +48,14 @@ def _named_columns(cells: list[str]) -> list[int] | None:
     )
 
 
-def has_header(table: Table) -> bool:
-    return any(_named_columns(table.cells(k)) for k in range(min(len(table), _MOST_TITLES)))
+def _has_attributes(table: Table) -> bool:
+    """networkx writes each edge's attributes as a dict."""
+    return table.rows[-1].endswith("}")
+
+
+def announces_itself(table: Table) -> bool:
+    top = range(min(len(table), _MOST_TITLES))
+    return _has_attributes(table) or any(_named_columns(table.cells(row)) for row in top)
 
 
 def _locate(table: Table) -> tuple[int, int, list[int], bool]:
@@ -116,7 +122,7 @@ def _labelled_edges(
 
 
 def read(table: Table) -> Listing:
-    if table.rows[-1].endswith("}"):  # networkx writes each edge's attributes as a dict
+    if _has_attributes(table):
         table.rewrite(lambda row: _ATTRIBUTES.sub(lambda match: match[1] or "1", row))
     first, width, columns, is_headed = _locate(table)
     quick = _integer_edges(table, first, width) if columns == list(range(width)) else None
@@ -136,7 +142,7 @@ def _check_passed_over(table: Table, titles: int, width: int, labels: Labels) ->
     known = set(map(str, labels)) if titles else set()
     for row in range(titles):
         cells = table.cells(row)
-        if known.intersection(cells[: 2 if len(cells) == width else 1]):
+        if known.intersection(cells[: 2 if len(cells) <= width else 1]):
             expected = "'u v weight'" if width == 3 else "'u v'"
             raise table.error(
                 row, f"expected {expected} like the rest, but found {show(table.rows[row])}"

@@ -142,7 +142,7 @@ class Table:
             return np.empty((0, width))
         try:
             block = np.loadtxt(self.rows[first:], delimiter=self.separator, comments=None, ndmin=2)
-            if block.shape[1] == width and np.abs(block).max() <= 2**53:
+            if block.shape[1] == width and np.abs(block).max() < 2**53:
                 return block
         except ValueError:
             pass

@@ -1,4 +1,6 @@
-"""Annealing and tabu search of one replica of a dense network, laid out as in `rows`."""
+"""Annealing, tabu search and basin hopping of one replica of a dense network, laid out as in `rows`."""
+
+import math
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from hopsolve.kernels.noise import interpolate, next_random, redraw_tail, window
 from hopsolve.kernels.rows import BLOCK, add_row
 
 _QUENCHES = 200
+_MARGIN = 1e-3  # quanta; keeps rounding errors from cycling in a descent
 
 
 @helper
@@ -56,6 +59,50 @@ def start(
     _copy(spins, best)
 
 
+@helper
+def _below(random: np.uint64, count: int) -> int:
+    """A draw from `range(count)`."""
+    return np.int64((random >> np.uint64(32)) * np.uint64(count) >> np.uint64(32))
+
+
+@helper
+def _best_flip(
+    spins: Array, fields: Array, releases: Array, now: int, worst: float, random: np.uint64
+) -> int:
+    """The neuron that gains most, of those released before `now`. No gain is as low as `worst`.
+
+    Each lane keeps its own best block; a random first block and first lane break ties.
+    """
+    j = _below(random, spins.size // BLOCK) * BLOCK
+    tops, places = lanes_like(fields, worst, BLOCK), lanes_like(releases, 0, BLOCK)
+    for _ in range(0, spins.size, BLOCK):
+        gains = load(fields, j, BLOCK) * lanes_like(fields, load(spins, j, BLOCK), BLOCK)
+        is_better = (gains > tops) & (load(releases, j, BLOCK) < now)
+        tops, places = where(is_better, gains, tops), where(is_better, j, places)
+        j = j + BLOCK if j + BLOCK < spins.size else 0
+    tied = ~pack(tops < largest(tops)) & np.uint64(2**BLOCK - 1)
+    turn = random >> np.uint64(32) & np.uint64(BLOCK - 1)
+    lane = (lowest_bit((tied << np.uint64(BLOCK) | tied) >> turn) + np.int64(turn)) & (BLOCK - 1)
+    return lane_at(places, lane) + lane
+
+
+@helper
+def _flip(matrix: Array, spins: Array, fields: Array, i: int) -> float:
+    """Returns the change of energy."""
+    loss = -spins[i] * np.float64(fields[i])
+    add_row(matrix, i, -2 * spins[i], fields, 0)
+    spins[i] = -spins[i]
+    return loss
+
+
+@helper
+def _keep_if_best(spins: Array, best: Array, energies: Array, energy: float) -> None:
+    energies[0] = energy
+    if energy < energies[1]:
+        energies[1] = energy
+        _copy(spins, best)
+
+
 @kernel
 def tabu(
     matrix: Array,
@@ -72,42 +119,70 @@ def tabu(
 ) -> None:
     """Flip the best neuron that has not flipped lately, uphill or not, `steps` times.
 
-    Neuron i is held until step `releases[i]`, between the two `tenures` after its flip. No gain
-    is as low as `worst`.
+    Neuron i is held until step `releases[i]`, between the two `tenures` after its flip.
     """
-    padded = len(matrix)
     random, energy = np.uint64(seed), energies[0]
     for now in range(steps):
         random = next_random(random)
-        # Each lane keeps its own best block; a random first block and lane break ties.
-        j = (
-            np.int64((random >> np.uint64(40)) * np.uint64(padded // BLOCK) >> np.uint64(24))
-            * BLOCK
-        )
-        tops, places = lanes_like(fields, worst, BLOCK), lanes_like(releases, 0, BLOCK)
-        for _ in range(0, padded, BLOCK):
-            gains = load(fields, j, BLOCK) * lanes_like(fields, load(spins, j, BLOCK), BLOCK)
-            is_better = (gains > tops) & (load(releases, j, BLOCK) < now)
-            tops, places = where(is_better, gains, tops), where(is_better, j, places)
-            j = j + BLOCK if j + BLOCK < padded else 0
-        tied = ~pack(tops < largest(tops)) & np.uint64(2**BLOCK - 1)
-        turn = random >> np.uint64(32) & np.uint64(BLOCK - 1)
-        lane = (lowest_bit((tied << np.uint64(BLOCK) | tied) >> turn) + np.int64(turn)) % BLOCK
-        i = lane_at(places, lane) + lane
-        gain = spins[i] * np.float64(fields[i])
-        if gain <= 0 and energy < energies[1]:
-            energies[1] = energy
-            _copy(spins, best)
-        energy -= gain
-        add_row(matrix, i, -2 * spins[i], fields, 0)
-        spins[i] = -spins[i]
+        i = _best_flip(spins, fields, releases, now, worst, random)
+        if spins[i] * fields[i] <= 0:
+            _keep_if_best(spins, best, energies, energy)
+        energy += _flip(matrix, spins, fields, i)
         random = next_random(random)
-        extra = (random >> np.uint64(40)) * np.uint64(tenures[1] - tenures[0] + 1) >> np.uint64(24)
-        releases[i] = now + tenures[0] + np.int64(extra)
-    if energy < energies[1]:
-        energies[1] = energy
-        _copy(spins, best)
-    energies[0] = energy
+        releases[i] = now + tenures[0] + _below(random, tenures[1] - tenures[0] + 1)
+    _keep_if_best(spins, best, energies, energy)
+
+
+@kernel
+def hop(
+    matrix: Array,
+    size: int,
+    spins: Array,
+    fields: Array,
+    best: Array,
+    energies: Array,
+    releases: Array,
+    worst: float,
+    kept_spins: Array,
+    kept_fields: Array,
+    temperature: float,
+    rate: float,
+    steps: int,
+    seed: int,
+) -> float:
+    """Anneal from one local minimum to the next, for about `steps` flips.
+
+    A hop forces a random flip, holds it, descends, and is then accepted or undone as a whole.
+    The temperature steers towards accepting a share `rate` of the uphill hops, and is returned.
+    """
+    random, energy = np.uint64(seed), energies[0]
+    _copy(spins, kept_spins)
+    _copy(fields, kept_fields)
+    while steps > 0:
+        random = next_random(random)
+        i = held = _below(random, size)
+        releases[held] = 0
+        change, flips = 0.0, 0
+        while flips == 0 or (spins[i] * fields[i] > _MARGIN and flips < size):
+            change += _flip(matrix, spins, fields, i)
+            flips += 1
+            random = next_random(random)
+            i = _best_flip(spins, fields, releases, np.int64(0), worst, random)
+        releases[held] = -1
+        steps -= flips + 1
+        random = next_random(random)
+        is_accepted = change <= -temperature * math.log((_below(random, 2**30) + 0.5) / 2**30)
+        if change > 0:
+            temperature *= 1 + 0.02 * (rate - is_accepted)
+        if is_accepted:
+            energy += change
+            _keep_if_best(spins, best, energies, energy)
+            _copy(spins, kept_spins)
+            _copy(fields, kept_fields)
+        else:
+            _copy(kept_spins, spins)
+            _copy(kept_fields, fields)
+    return temperature
 
 
 @kernel
@@ -150,21 +225,14 @@ def anneal(
             ahead = (np.uint64(1) << np.uint64(min(size - j, BLOCK))) - np.uint64(1)
             while True:
                 gains = load(fields, j, BLOCK) * lanes_like(fields, load(spins, j, BLOCK), BLOCK)
-                # The margin keeps rounding errors from cycling in the quench.
-                accepted = pack(lanes_like(noise, gains, BLOCK) + threshold > 1e-3) & ahead
+                accepted = pack(lanes_like(noise, gains, BLOCK) + threshold > _MARGIN) & ahead
                 if not accepted:
                     break
                 lane = lowest_bit(accepted)
                 ahead &= np.uint64(-2) << np.uint64(lane)
-                i = j + lane
-                energy -= spins[i] * np.float64(fields[i])
-                add_row(matrix, i, -2 * spins[i], fields, 0)
-                spins[i] = -spins[i]
+                energy += _flip(matrix, spins, fields, j + lane)
                 flips += 1
         used += 12 + padded / 20 + flips * flip_work
         flips += temperature > 0  # a quiet warm sweep is no quench
-        if energy < energies[1]:
-            energies[1] = energy
-            _copy(spins, best)
-    energies[0] = energy
+        _keep_if_best(spins, best, energies, energy)
     return used

@@ -201,7 +201,7 @@ class Network:
         while True:
             budget = max(island.slice, 4 * self.weights.size)
             visits = replicas.descend(*self.arrays, self.sums, words, stale, losses, float(budget))
-            yield 2 * CALL + 2.0 * visits + 6 * self.size
+            yield 2 * CALL + 1.2 * visits + 6 * self.size
             if visits < budget or island.remaining <= 0:
                 return losses
 

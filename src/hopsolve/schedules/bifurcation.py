@@ -41,12 +41,11 @@ TUNED = Controls((1.55, 0.12), (1.1, 1.6))
 
 
 def push_scales(reach: Floats, power: Floats) -> Floats:
-    """What each neuron's field is multiplied by, given its Σ|w| and Σw².
+    """What each neuron's field is multiplied by, given its Σ|w| and Σw² in quanta.
 
     Dividing by the size of a random field makes the dynamics free of scale. Hubs are held back
     further, or they would settle first and dictate to the rest.
     """
-    spread = np.sqrt(power)
-    spread = np.where(spread > 0, spread, np.maximum(reach, 1e-300))
+    spread = np.sqrt(np.maximum(power, 1e-6))
     degree = np.maximum((reach / spread) ** 2, 1)
     return _PUSH / spread * (degree.mean() / degree) ** _DEGREE_POWER

@@ -1,0 +1,75 @@
+"""Run hopsolve and its peers side by side, and print or publish the tables."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from benchmarks import instances, report
+from benchmarks.costs import costs
+from benchmarks.instances import Instance, Loader
+from benchmarks.quality import quality
+from benchmarks.races import race
+
+SUITES = ("hard", "easy", "quality", "costs")
+QUICK = {
+    *("G27", "G55", "mesh-100x100", "power-law-3000"),
+    *("G1", "G43", "g05_100.4", "be100.1.sparse", "bqp250-1.sparse", "bqp1000_1.qubo"),
+}
+
+
+def _is_hard(instance: Instance) -> bool:
+    is_large_gset = re.fullmatch(r"G\d+", instance.name) and instance.size >= 2000
+    return bool(is_large_gset) or instance.name in instances.GENERATED
+
+
+def _measure(
+    measure: Callable[[Instance], dict[str, Any]],
+    loaders: Iterable[Loader],
+    belongs: Callable[[Instance], bool],
+) -> report.Rows:
+    rows = []
+    for instance in filter(belongs, (load() for load in loaders)):
+        rows.append(measure(instance))
+        print(rows[-1], file=sys.stderr, flush=True)
+    return rows
+
+
+def _run(suite: str, loaders: Iterable[Loader], publishes: bool) -> str:
+    if suite == "costs":
+        return report.table(("What", "Measured"), costs())
+    if suite == "quality":
+        return report.quality(_measure(quality, loaders, lambda i: i.best is not None))
+    rows = _measure(race, loaders, lambda i: _is_hard(i) == (suite == "hard"))
+    if publishes and suite == "hard":
+        report.plot_races(rows, report.DOCS / "hard.png")
+    return report.races(rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}")
+    parser.add_argument("--data", type=Path, help="a folder of public instances with an index.csv")
+    parser.add_argument("--quick", action="store_true", help="a fixed subset, within 15 minutes")
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="these instances alone")
+    parser.add_argument("--publish", action="store_true", help="rewrite the tables in docs/")
+    options = parser.parse_args()
+    if unknown := set(options.suites) - set(SUITES):
+        parser.error(f"unknown suite {unknown.pop()!r}")
+    if options.publish and (options.quick or options.only or not options.data):
+        parser.error("--publish needs --data and every instance")
+    loaders = (instances.listed(options.data) if options.data else {}) | instances.GENERATED
+    wanted = options.only or (QUICK if options.quick else loaders)
+    for suite in options.suites or SUITES:
+        text = _run(suite, [loaders[name] for name in loaders if name in wanted], options.publish)
+        print(f"## {suite}\n\n{text}\n", flush=True)
+        if options.publish:
+            report.publish(suite, text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,155 @@
+import gc
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+import hopsolve as hs
+from hopsolve.cli.app import main
+from tests.test_formats import SAMPLES
+
+STORED = Path(__file__).parent / "samples"
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Runs the command in a scratch folder that holds `g.txt`; gives status, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+    Path("g.txt").write_text(SAMPLES["rudy"])
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["hopsolve", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        gc.enable()
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_solve_says_what_it_read_and_found(command):
+    status, out, err = command("solve g.txt")
+    assert (status, err) == (0, "")
+    assert "g.txt: rudy, max-cut, 4 nodes, 5 edges, maximise" in out
+    assert "objective  9.5" in out
+    assert "optimal" in out
+
+
+def test_json_has_the_fields_of_a_result(command):
+    status, out, err = command("solve g.txt --json --seed 3 --solutions 2 --output r.json")
+    printed = json.loads(out)
+    assert (status, "rudy" in err) == (0, True)
+    assert printed == json.loads(Path("r.json").read_text())
+    assert (printed.pop("format_version"), printed["seed"], printed["objective"]) == (1, 3, 9.5)
+    assert printed["answer"] in ([1, 4], [2, 3])
+    assert [each["objective"] for each in printed["solutions"]] == [9.5, 6]
+    result = hs.solve(hs.read("g.txt"))
+    assert all(hasattr(result, field) for field in printed)
+    assert len(printed) == 14
+
+
+def test_check_recomputes_and_start_resumes(command):
+    command("solve g.txt --output r.json.gz")
+    assert "objective  9.5\nfeasible   yes" in command("check g.txt r.json.gz")[1]
+    resumed = json.loads(command("solve g.txt --start r.json.gz --target 9 --json")[1])
+    assert (resumed["stop_reason"], resumed["objective"]) == ("target", 9.5)
+    Path("lie.json").write_text('{"objective": 99, "x": [1, 0, 0, 0]}')
+    assert "3.5 (not 99, as the file states)" in command("check g.txt lie.json")[1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 0 0 1",
+        "1\r\n0\r\n0\r\n1\r\n",
+        "1001",
+        "[1, 0, 0, 1]",
+        '{"answer": [4, 1]}',
+        '{"1": 1, "2": 0, "3": 0, "4": 1}',
+        "Node;Side\n4;1\n1;1\n2;0\n3;0\n",
+    ],
+)
+def test_check_takes_answers_as_people_write_them(command, text):
+    Path("answer.txt").write_text(text)
+    status, out, _ = command("check g.txt answer.txt --json")
+    assert (status, json.loads(out)["objective"]) == (0, 9.5)
+
+
+def test_a_result_is_checked_by_name_against_a_reordered_file(command):
+    Path("a.edges").write_text("a b 1\nb c 2\nc d 4\nd a -8\n")
+    Path("b.edges").write_text("d a -8\nc d 4\nb c 2\na b 1\n")
+    command("solve a.edges --as max-cut --output r.json")
+    assert json.loads(command("check b.edges r.json --as max-cut --json")[1])["objective"] == 6
+
+
+def test_stored_files_of_format_version_1_open(command):
+    shutil.copytree(STORED, "stored")
+    for name in ("version-1.qubo", "version-1.edges"):
+        problem = hs.read(f"stored/{name}")
+        assert (problem.names, problem.sense, problem.offset) == (("a", ("b", 1), "=c"), "max", 2.5)
+        status, out, _ = command(f"check stored/{name} stored/version-1.json --json")
+        assert (status, json.loads(out)["objective"]) == (0, 5.5)
+
+
+@pytest.mark.parametrize("out", ["o.qubo", "o.sparse.gz", "o.mtx", "o.edges", "o.dat --to rudy"])
+def test_convert_keeps_the_optimum(command, out):
+    assert command(f"convert g.txt {out}")[0] == 0
+    assert json.loads(command(f"solve {out.split()[0]} --json")[1])["objective"] == 9.5
+
+
+def test_maximize(command):
+    Path("q.qubo").write_text("p qubo 0 2 2 1\n0 0 3\n1 1 2\n0 1 -4\n")
+    assert json.loads(command("solve q.qubo --maximize --json")[1])["objective"] == 3
+
+
+@pytest.mark.parametrize(("name", "start"), [("p.png", b"\x89PNG"), ("p.svg", b"<?xml")])
+def test_plot(command, name, start):
+    assert command(f"solve g.txt --plot {name}")[0] == 0
+    assert Path(name).read_bytes().startswith(start)
+
+
+def test_the_plot_shows_the_history():
+    result = hs.solve(hs.Program(None, [1, -2]), start=[1, 0])
+    assert list(result.plot().axes[0].lines[1].get_ydata()) == [1, -2]
+
+
+def test_methods_and_version(command):
+    assert list(json.loads(command("methods --json")[1])["methods"]) == list(hs.methods)
+    assert command("methods")[1].startswith("auto ")
+    assert command("--version")[:2] == (0, f"hopsolve {hs.__version__}\n")
+
+
+def test_labels_cannot_drive_the_terminal(command):
+    Path("e.edges").write_text("a\x1b[2J b\x1b[2J 1\n")
+    status, out, _ = command("solve e.edges --as max-cut")
+    assert (status, "\x1b" in out, "\\x1b[2J" in out) == (0, False, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("solve missing.txt", "missing.txt: cannot be read"),
+        ("solve .", "cannot be read"),
+        ("solve g.txt --method best", "choose from auto"),
+        ("solve g.txt --time-limit -1", "time_limit"),
+        ("solve g.txt --time-limit soon", "time-limit"),
+        ("solve g.txt --output no/r.json", "no folder"),
+        ("solve g.txt --output g.txt", "overwrite the problem"),
+        ("solve g.txt --plot p.doc", "must end in"),
+        ("solve g.txt --start g.txt", "must have 4 values"),
+        ("check g.txt bad.json", "line 1: damaged JSON"),
+        ("check g.txt new.json", "needs a newer hopsolve"),
+        ("convert g.txt o.xyz", "does not choose a format"),
+    ],
+)
+def test_bad_input_exits_2_and_writes_nothing(command, line, message):
+    Path("bad.json").write_text('{"x": [1, 0')
+    Path("new.json").write_text('{"format_version": 2, "x": [1, 0, 0, 1]}')
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    status, _, err = command(line)
+    assert status == 2
+    assert message in err
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
