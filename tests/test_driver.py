@@ -55,6 +55,13 @@ def test_the_time_limit_is_used_and_kept(problem, clock, speed, limit):
     assert result.objective == problem.objective(result.x)
 
 
+def test_a_limit_too_short_for_the_engine_still_gives_a_local_minimum(clock):
+    problem = PROBLEMS["sparse"]
+    result = hs.solve(problem, time_limit=1e-4, seed=0)
+    assert result.sweeps == 0
+    assert result.objective > 0.6 * hs.solve(problem, max_sweeps=100, seed=0).objective
+
+
 @pytest.mark.parametrize("workers", [1, 2, 3])
 @pytest.mark.parametrize("limit", [{}, {"max_sweeps": 1500}])
 def test_a_seed_repeats_a_run(problem, workers, limit):

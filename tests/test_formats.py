@@ -13,6 +13,7 @@ from scipy import sparse
 
 import hopsolve as hs
 from hopsolve.formats.files import FORMATS, load
+from hopsolve.formats.names import numbered
 from tests.support import all_states, close, dense, problems, values_of
 
 # One graph in each format. Its best cut is {1, 4}, of 9.5.
@@ -21,7 +22,8 @@ SAMPLES = {
     "edge-list": "1 2 1.5\n1 3 2\n2 3 -1\n2 4 3\n3 4 3\n",
     "csv-matrix": "0 1.5 2 0\n1.5 0 -1 3\n2 -1 0 3\n0 3 3 0\n",
     "qbsolv": "p qubo 0 4 0 5\n0 1 1.5\n0 2 2\n1 2 -1\n1 3 3\n2 3 3\n",
-    "matrix-market": "%%MatrixMarket matrix coordinate real symmetric\n4 4 5\n2 1 1.5\n3 1 2\n3 2 -1\n4 2 3\n4 3 3\n",
+    "matrix-market": "%%MatrixMarket matrix coordinate real symmetric\n"
+    "4 4 5\n2 1 1.5\n3 1 2\n3 2 -1\n4 2 3\n4 3 3\n",
 }
 WEIGHTS = np.array([[0, 1.5, 2, 0], [1.5, 0, -1, 3], [2, -1, 0, 3], [0, 3, 3, 0]])
 
@@ -80,6 +82,8 @@ def test_each_format_has_its_own_meaning(file):
         ),
         ("weight;note;from;to\n2;x;a;b\n3;;b;c\n", ("a", "b", "c")),
         ("city\tneighbour\tkm\nNew York\tb\t2\nb\tc\t3\n", ("New York", "b", "c")),
+        ("a Zo\u00eb 2\nZoe\u0308 A 3\n", ("a", "Zo\u00eb", "A")),
+        (",a,,b,2\n,b,,c,3\n", ("a", "b", "c")),
         ("007 7 2\n7 8 3\n", ("007", "7", "8")),
         ("10 20 2\n20 10 2\n20 300 3\n20 20 9\n", (10, 20, 300)),
         ("a b {'weight': 2}\nb c {'colour': 'red', 'weight': 3.0}\n", ("a", "b", "c")),
@@ -89,6 +93,13 @@ def test_edge_lists_take_any_labels(file, text, names):
     problem = hs.read(file(text), "max-cut")
     assert problem.names == names
     assert problem.objective({names[1]}) == 5
+
+
+@given(st.lists(st.text("abé", max_size=3), max_size=60))
+def test_numbering_agrees_with_a_dict(texts):
+    distinct, places = numbered(texts)
+    assert distinct == list(dict.fromkeys(texts))
+    assert [distinct[k] for k in places] == texts
 
 
 def test_unweighted_edge_lists_merge_repeats_and_pass_over_headers(file):
@@ -258,6 +269,12 @@ MTX = "%%MatrixMarket matrix coordinate real general\n"
         ("a b 1\nb c inf\nc d 2\n", "a.txt", "line 2: 'inf'"),
         ("a,b,1\n#tag,b,2\nb,c,1\n", "a.txt", "could be an edge or a comment"),
         ("person,friend\nann,bob\nbob,cy\n", "a.txt", "line 1.*header or an edge"),
+        ("target,weight\nbob,1\ncy,2\n", "a.csv", "header or an edge"),
+        ("source,target\n", "a.csv", "no edge follows"),
+        ("source,target\nAnn,Bob\nANN,Cy\n", "a.csv", "'Ann' and 'ANN' differ only in letter case"),
+        ("1,2,1\n#N/A,3,1\n2,3,1\n", "a.csv", "line 2: '#N/A,3,1' holds an error"),
+        ('a,b,1\n"two\nlines",c,1\nb,c,1\n', "a.csv", "quote is not closed"),
+        (",5,2,3\n5,0,1,2\n2,1,0,1\n3,2,1,0\n", "a.csv", "line 1.*empty cell"),
         ("2 1\n1 2 1\n# hopsolve: {broken\n", "a.txt", "damaged"),
         ("2 1\n1 2 1\n".encode("utf-16"), "a.txt", "not UTF-8"),
         (gzip.compress(SAMPLES["rudy"].encode())[:-12], "a.gz", "truncated or damaged"),

@@ -47,10 +47,9 @@ def aligned(rows: Mapping[str, str]) -> str:
 def describe(path: Path, format: str, problem: BinaryProblem) -> str:
     goal = "maximise" if problem.sense == "max" else "minimise"
     entries = np.count_nonzero(problem.form.values)
-    counts = (
-        "{:,} nodes, {:,} edges" if problem.kind == "max-cut" else "{:,} variables, {:,} entries"
-    )
-    return f"{printable(path)}: {format}, {problem.kind}, {counts.format(problem.size, entries)}, {goal}"
+    variables, terms = ("nodes", "edges") if problem.kind == "max-cut" else ("variables", "entries")
+    counts = f"{problem.size:,} {variables}, {entries:,} {terms}"
+    return f"{printable(path)}: {format}, {problem.kind}, {counts}, {goal}"
 
 
 def _answer(solution: Solution, is_saved: bool) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gzip
 import os
 import shutil
+import unicodedata
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,7 +33,7 @@ def extension(path: Path) -> str:
 def read_text(path: Path) -> str:
     try:
         with (gzip.open if is_gzipped(path) else open)(path, "rt", encoding="utf-8-sig") as file:
-            return file.read()
+            return unicodedata.normalize("NFC", file.read())  # one spelling for each accent
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _WORTH_THREADS = 2e6  # ticks
 _GRACE_SECONDS, _GRACE_SHARE = 0.008, 0.03  # past the time limit, to collect what is in hand
+_SPOILED = 0.012  # seconds past the grace at which the promise on overruns is broken
 _INTERRUPT_GRACE = 0.08
 
 
@@ -143,7 +144,7 @@ class Run:
 
     def _is_past_cut_off(self) -> bool:
         elapsed = self.elapsed
-        if elapsed > self._cut_off and not self.archive.entries and self._may_extend:
+        if elapsed > self._cut_off + _SPOILED and not self.archive.entries and self._may_extend:
             # One step of the set-up has overrun the limit already, so at least return an answer.
             self._cut_off, self._may_extend = 1.5 * elapsed, False
         return elapsed > self._cut_off

@@ -8,25 +8,26 @@ from functools import cache, partial
 from math import inf
 from typing import ClassVar
 
+from hopsolve.core.arrays import Words
 from hopsolve.core.forms import Dense
 from hopsolve.core.protocols import Problem, Request, Search
-from hopsolve.core.steps import CALL, Island, Steps
+from hopsolve.core.steps import CALL, GRACE, Island, Steps
 from hopsolve.engine import walks
 from hopsolve.engine.evolution import Evolution
 from hopsolve.engine.layout import lay_out, survey
-from hopsolve.engine.portfolio import LanePortfolio, Portfolio, RowPortfolio
+from hopsolve.engine.portfolio import LanePortfolio, Portfolio, RowPortfolio, is_penalised
 from hopsolve.engine.rows import Rows
 from hopsolve.exact.enumeration import LARGEST, fix_parts, offer_best_states, work_of
-from hopsolve.linalg.network import Network, bits_of
+from hopsolve.linalg.network import Network, bits_of, single
 from hopsolve.presolve.parts import split, whole
 from hopsolve.presolve.reduction import Reduction
 from hopsolve.problems.binary import BinaryProblem
 
-_GRACE = 1e7  # the overrun that is better than having no answer but the blank one
 _TINY = 14  # variables that are quicker to enumerate than to look at
 _SMALL, _OPENING_SIZE = 260, 1100  # variables
 _ROWS_DENSITY = 0.2  # rows beat lanes once each neuron touches this share of the others
-_WALK_DENSITY, _WALK_SIZE = 0.02, 20_000  # where walks are worth their n² bytes
+_WALK_DENSITY, _WALK_BYTES = 0.02, 4e7
+_START_PASSES = 60  # what it takes to lay a network out and run one generation
 _LARGE = 1e5  # the ticks of a sweep from which a first rough answer is worth offering
 _UNHURRIED = 1e5  # ticks
 _QUICK_PROOF = 3e7  # the ticks that a proof may take when there is no time limit
@@ -54,7 +55,7 @@ def _proof_allowance(island: Island, request: Request) -> float:
 
 def _plan(problem: BinaryProblem, request: Request, island: Island) -> Steps[None]:
     work = (3 if isinstance(problem.form, Dense) else 12) * problem.form.values.size
-    if work > island.remaining + _GRACE:
+    if work > island.remaining + 2 * GRACE:  # only the blank answer is in reach
         return
     network = problem.network()
     yield 5 * CALL + work
@@ -94,14 +95,14 @@ def _plan(problem: BinaryProblem, request: Request, island: Island) -> Steps[Non
     else:
         reduction = Reduction(core.sparse(), reduction.levels)
         losses, words = yield from survey(island, reduction.network)
-        if core.pass_work > _LARGE or not reduction.can_shrink(island):
+        is_hurried = island.remaining < _START_PASSES * core.pass_work
+        if core.pass_work > _LARGE or is_hurried:
             island.offer(bits_of(reduction.lift(words)))
-        if not reduction.can_shrink(island):
-            yield from _keep_descending(island, reduction)
+        if is_hurried:
+            yield from _keep_descending(island, reduction, words)
             return
         reduction, layout = yield from lay_out(island, reduction, losses)
-        takes_walks = core.degree > _WALK_DENSITY * core.size and core.size < _WALK_SIZE
-        make_rows = cache(partial(Rows, layout.network)) if takes_walks else None
+        make_rows = cache(partial(Rows, layout.network)) if _takes_walks(island, core) else None
         make_portfolio = partial(LanePortfolio, layout, make_rows)
 
     sweep_work = make_portfolio().sweep_work
@@ -109,6 +110,14 @@ def _plan(problem: BinaryProblem, request: Request, island: Island) -> Steps[Non
     island.shared_plan = Evolution(reduction, make_portfolio, request, known)
     yield from island.count_sweeps(sweep_work)
     yield from island.shared_plan(island)
+
+
+def _takes_walks(island: Island, network: Network) -> bool:
+    """Whether walks on a sparse network are worth the memory and the time of a dense copy."""
+    if network.degree < _WALK_DENSITY * network.size:
+        return False
+    room = network.size**2 * (2 if network.grain else 8)
+    return room < min(_WALK_BYTES * (8 if is_penalised(network) else 1), island.remaining / 10)
 
 
 def _deserves_opening(network: Network) -> bool:
@@ -170,8 +179,10 @@ def _presolve(island: Island, network: Network, request: Request) -> Steps[Reduc
     return (yield from fix_parts(island, reduction, parts.chosen(chosen))) or reduction
 
 
-def _keep_descending(island: Island, reduction: Reduction) -> Steps[None]:
+def _keep_descending(island: Island, reduction: Reduction, words: Words) -> Steps[None]:
     """Use up a limit that is too short to start the engine in."""
-    while island.remaining > 10 * reduction.network.pass_work:
-        _, words = yield from survey(island, reduction.network)
+    network = reduction.network
+    while island.remaining > 8 * network.pass_work * network.scatter:
+        yield from network.descend(island, words)
         island.offer(bits_of(reduction.lift(words)))
+        words = single(network.random(island), 0)

@@ -11,12 +11,13 @@ import numpy as np
 
 from hopsolve.core.arrays import Words
 from hopsolve.core.protocols import Request
-from hopsolve.core.steps import CALL, Island, Steps
+from hopsolve.core.steps import CALL, GRACE, Island, Steps
 from hopsolve.engine.portfolio import Portfolio
 from hopsolve.engine.race import Race
 from hopsolve.linalg.network import Population, State, bits_of, single, words_of
 from hopsolve.presolve.reduction import Reduction
 
+_FIXED_PASSES = 15
 _SHORTEST = 32  # sweeps
 _LONGEST = 10  # sweeps per neuron: beyond that, more generations do better than longer ones
 _REHEAT_SWEEPS = 200
@@ -39,10 +40,12 @@ class Evolution:
         shortest = max(_SHORTEST * portfolio.sweep_work, 30 * CALL)
         race = Race(generations, shortest, sweeps * portfolio.sweep_work)
         start = self.request.start
+        # On a large network, even the shortest generation would overrun a time limit.
+        least = max(_FIXED_PASSES * network.pass_work - GRACE, 0) if self.request.is_timed else 0
         while True:
             if best is not None and (yield from reporter.report(best)):
                 return
-            if island.remaining <= 0 and (best is not None or self.known < inf):
+            if island.remaining <= least and (best is not None or self.known < inf):
                 return
             before = island.spent
             if start is not None or island.inbox:

@@ -11,7 +11,7 @@ import numpy as np
 from hopsolve.core.arrays import Array, Floats
 from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.kernels import graphs
-from hopsolve.kernels.annealing import Tier
+from hopsolve.kernels.annealing import Tier, fill_tier
 from hopsolve.kernels.noise import NOISE_SIZE
 from hopsolve.linalg.network import Network, single
 from hopsolve.presolve.reduction import Reduction
@@ -21,6 +21,7 @@ _TIER_TYPES = (np.int8, np.int16, np.float64)
 _WIDER_TYPES = (np.int16, np.int32, np.float64)
 _TIER_REACH = np.array([126.5, 32766.5])
 _TIER_COST = np.array([0.9, 1.5, 5.0])  # of a sweep, in passes
+_SURVEY_PASSES = 5
 _STRETCH = 4096  # neurons are sorted within stretches, to keep the locality that they came with
 _BANDS = 16  # in a tier: half an octave of degrees each
 _USUAL_BAND = 5
@@ -40,31 +41,13 @@ class Layout:
     quantum: float
     bands: Array  # as the annealing kernel takes them
     heats: Floats
-
-    @cached_property
-    def _tier_weights(self) -> list[tuple[Array, Array]]:
-        indptr, arrays = self.network.indptr, []
-        for tier, dtype in enumerate(_TIER_TYPES):
-            bands = self.bands[self.bands[:, 0] == tier]
-            if not len(bands):
-                arrays.append((np.empty(0, dtype), np.empty(0, dtype)))
-                continue
-            first, end = bands[0, 2], bands[-1, 3]
-            weights = self.network.weights[indptr[first] : indptr[end]] / self.quantum
-            totals = self.network.sums[0, first:end] / self.quantum
-            if dtype is not np.float64:
-                weights = np.rint(weights).astype(np.int32)
-                running = np.zeros(weights.size + 1, np.int32)
-                np.cumsum(weights, out=running[1:])
-                totals = np.diff(running[indptr[first : end + 1] - indptr[first]])
-            arrays.append(((2 * weights).astype(dtype), totals.astype(dtype)))
-        return arrays
+    tier_weights: list[tuple[Array, Array]]
 
     def tiers(self) -> tuple[Tier, ...]:
         """The tiers, with room for one run of the annealing kernel."""
         return tuple(
             (weights, totals, np.empty(NOISE_SIZE, weights.dtype), np.empty(0, wider))
-            for (weights, totals), wider in zip(self._tier_weights, _WIDER_TYPES, strict=True)
+            for (weights, totals), wider in zip(self.tier_weights, _WIDER_TYPES, strict=True)
         )
 
     @cached_property
@@ -109,9 +92,9 @@ def _order(network: Network, bands: Array) -> Array:
 
 
 def survey(island: Island, network: Network) -> Steps[tuple[Floats, Array]]:
-    """A local minimum below a random state, and what each flip would cost there."""
+    """A state at or near a local minimum, and what each flip would cost there."""
     words = single(network.random(island), 0)
-    losses = yield from network.descend(island, words)
+    losses = yield from network.descend(island, words, _SURVEY_PASSES)
     return losses, words
 
 
@@ -126,10 +109,24 @@ def lay_out(
     yield 30 * CALL + 12 * network.pass_work
     reduction = yield from reduction.reorder(order)
     counts = np.bincount(bands[:-1])
-    rows, origins, first = [], {}, 0
+    origins: dict[int, int] = {}
+    rows, first = [], 0
     for band in counts.nonzero()[0].tolist():
         tier, end = band // _BANDS, first + int(counts[band])
         rows.append((tier, origins.setdefault(tier, first), first, end))
         first = end
     heats = np.exp2((counts.nonzero()[0] % _BANDS - _USUAL_BAND) / 2)
-    return reduction, Layout(reduction.network, temperatures, quantum, np.array(rows), heats)
+    network, table = reduction.network, np.array(rows)
+    tiers = [_tier(network, quantum, table[table[:, 0] == k], t) for k, t in enumerate(_TIER_TYPES)]
+    yield 10 * CALL + 4 * network.pass_work
+    return reduction, Layout(network, temperatures, quantum, table, heats, tiers)
+
+
+def _tier(network: Network, quantum: float, bands: Array, dtype: type) -> tuple[Array, Array]:
+    first, end = (int(bands[0, 2]), int(bands[-1, 3])) if len(bands) else (0, 0)
+    weights = np.empty(network.indptr[end] - network.indptr[first], dtype)
+    totals: Array = np.empty(end - first, dtype)
+    if end > first:
+        rounds = dtype is not np.float64
+        fill_tier(network.indptr, network.weights, first, 1 / quantum, rounds, weights, totals)
+    return weights, totals

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hopsolve.core.arrays import Words
-from hopsolve.core.steps import CALL, Island, Steps
+from hopsolve.core.steps import CALL, GRACE, Island, Steps
 from hopsolve.engine.lanes import anneal
 from hopsolve.engine.layout import lay_out, survey
 from hopsolve.kernels import replicas, shrinking
@@ -39,7 +39,7 @@ def merge_pieces(
         *(words, np.array(donors, np.int64), merged),
         *(np.empty(size, np.int8), np.empty(size + 1, np.uint32)),
     )
-    yield 3 * CALL + 1.8 * visits + 2 * size * len(donors)
+    yield 3 * CALL + (2.5 * visits + 2 * size * len(donors)) * network.scatter
     return State(best.energy + change, merged)
 
 
@@ -49,7 +49,7 @@ def merge_population(
     """The best replica, with the good pieces of the next `count`, as far as time allows."""
     best = population.best()
     donors = population.ranking()[1 : count + 1]
-    each = 3 * network.pass_work
+    each = 4 * network.pass_work * network.scatter
     while donors and island.remaining > 4 * each:
         batch = max(1, int(min(island.slice, island.remaining / 2) / each))
         best = yield from merge_pieces(network, best, population.words, donors[:batch])
@@ -128,8 +128,9 @@ class Pool:
         found = yield from merge_population(island, network, population, min(32, int(passes / 30)))
         self._recent = [found, *self._recent[: _POOL - 1]]
         if best is not None:
-            best, other = sorted((best, found), key=lambda state: state.energy)
-            found = yield from merge_pieces(network, best, other.words, [0])
+            found, other = sorted((best, found), key=lambda state: state.energy)
+            if island.remaining + GRACE > 8 * network.pass_work * network.scatter:
+                found = yield from merge_pieces(network, found, other.words, [0])
         count = len(self._recent)
         if passes > 5 * BLOCK_PASSES and count > 1:
             donors = [0, *island.random.sample(range(1, count), count - 1)]

@@ -33,7 +33,7 @@ def _is_glassy(network: Network) -> bool:
     return bool((total**2).sum() < 4 * power.sum() and power[-1] < 0.02 * power.sum())
 
 
-def _is_penalised(network: Network) -> bool:
+def is_penalised(network: Network) -> bool:
     """Whether neurons mostly repel each other and linear terms push back, which is how
     constraints look once they are folded in as penalties."""
     total, reach, _, _ = network.sums
@@ -48,7 +48,7 @@ def _with_walks(
     if rows is None:
         return entrants
     entrants = [*entrants, lambda island, work, _: walks.tabu(rows(), island, work)]
-    if _is_penalised(network):
+    if is_penalised(network):
         entrants.insert(0, lambda island, work, _: walks.hop(rows(), island, work))
     return entrants
 

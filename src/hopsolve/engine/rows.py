@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hopsolve.core.arrays import aligned_zeros
+from hopsolve.core.arrays import Array, aligned_zeros
 from hopsolve.core.steps import CALL
 from hopsolve.kernels import rows
 from hopsolve.kernels.rows import BLOCK
@@ -39,7 +39,7 @@ class Rows:
             self.quantum, field_type = max(self.reach * 1e-12, 1e-300), np.float64
             self._fill(np.float64, 0.0)
         biases = network.biases[:-1] / self.quantum
-        self.biases = np.zeros(self.padded, field_type)
+        self.biases: Array = np.zeros(self.padded, field_type)
         self.biases[: self.size] = np.rint(biases) if self.is_whole else biases
         self.flip_work = 10 + self.padded * (self.matrix.itemsize + self.biases.itemsize) / 160
         self.replica_work = 20 + self.padded / 5 + _MOVING * self.size * self.flip_work

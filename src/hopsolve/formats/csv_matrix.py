@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from hopsolve.core.errors import InputError, show
 from hopsolve.core.forms import Dense
 from hopsolve.core.limits import check_size
 from hopsolve.formats.listing import Draft, Listing, number_texts
-from hopsolve.formats.names import typed_labels
+from hopsolve.formats.names import is_integer, typed_labels
 from hopsolve.formats.notes import note_line
 from hopsolve.formats.table import Table, is_number
 from hopsolve.inputs.labels import Labels, as_labels
@@ -27,6 +28,15 @@ def _counts_up(cells: list[str]) -> bool:
     return any(cells == [str(k + base) for k in range(len(cells))] for base in (0, 1))
 
 
+def _rises(cells: list[str]) -> bool:
+    return all(map(is_integer, cells)) and all(int(a) < int(b) for a, b in pairwise(cells))
+
+
+def _first_cell(table: Table, row: int) -> str:
+    text = table.rows[row]
+    return table.split(text)[0] if text[0] == '"' else text.split(table.separator, 1)[0].strip()
+
+
 def _locate(table: Table) -> tuple[int, list[str] | None, bool]:
     """The first row of numbers, the labels above the columns, and whether rows have labels."""
     width = max(len(table.cells(k)) for k in range(max(len(table) - 2, 0), len(table)))
@@ -37,10 +47,8 @@ def _locate(table: Table) -> tuple[int, list[str] | None, bool]:
     if first is None:
         raise InputError(f"{table.path}: there is no row of numbers")
     top = table.cells(first)
-    leading = [table.split(row[:500])[0] for row in table.rows[first:]]
-    is_headed_by_numbers = (not top[0] or not is_number(top[0])) and sorted(top[1:]) == sorted(
-        leading[1:]
-    )
+    leading = [_first_cell(table, row) for row in range(first, len(table))]
+    is_headed_by_numbers = not is_number(top[0]) and top[1:] == leading[1:] and _rises(top[1:])
     if len(leading) > 1 and (
         is_headed_by_numbers or (len(leading) == width + 1 and _counts_up(top))
     ):
@@ -104,5 +112,5 @@ def write(draft: Draft) -> Iterator[str]:
     if draft.kind == "max-cut":
         matrix[terms.columns, terms.rows] = terms.values
     yield from (",".join(number_texts(row)) for row in matrix)
-    facts = draft.numbered_facts()
-    yield from note_line("#", facts if len(facts) > 1 else {})
+    facts = draft.numbered_facts()  # kept out where possible, but a tiny table looks like edges
+    yield from note_line("#", facts if len(facts) > 1 or terms.size <= 3 else {})

@@ -9,6 +9,7 @@ import numpy as np
 from hopsolve.core.errors import InputError
 from hopsolve.core.files import extension
 from hopsolve.formats import edge_list, matrix_market, qbsolv
+from hopsolve.formats.notes import read_note
 from hopsolve.formats.table import Table, is_number
 
 EDGE_LIST_EXTENSIONS = (".edges", ".edgelist", ".el", ".snap")
@@ -48,6 +49,8 @@ def by_shape(table: Table, problem: str | None) -> str:
             else "edge-list"
         )
     if top and below + 1 == len(top):
+        if read_note(table):  # an edge list of ours has a header
+            return "csv-matrix"
         return (
             _either(table, "csv-matrix", "edge-list")
             if _could_be_edges(table, first)
@@ -59,7 +62,7 @@ def by_shape(table: Table, problem: str | None) -> str:
 
 def _either(table: Table, *choices: str) -> str:
     raise InputError(
-        f"{table.path}: this could be {' or '.join(choices)}; say which with --format (format= in Python)"
+        f"{table.path}: this could be {' or '.join(choices)}; choose with --format or format="
     )
 
 

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count
 
 import numpy as np
 
@@ -14,7 +12,7 @@ from hopsolve.core.errors import InputError, show
 from hopsolve.core.forms import Sparse
 from hopsolve.core.limits import check_size
 from hopsolve.formats.listing import Draft, Listing, number_texts
-from hopsolve.formats.names import is_integer, survives_as_text, typed_labels
+from hopsolve.formats.names import is_integer, numbered, survives_as_text, typed_labels
 from hopsolve.formats.notes import note_line
 from hopsolve.formats.table import Table, is_number
 from hopsolve.inputs.labels import Labels
@@ -109,11 +107,10 @@ def _labelled_edges(
     cells = table.all_cells(first, width)
     ends = [""] * (2 * len(cells) // width)
     ends[::2], ends[1::2] = cells[columns[0] :: width], cells[columns[1] :: width]
-    numbering: dict[str, int] = defaultdict(count().__next__)
-    places = np.fromiter(map(numbering.__getitem__, ends), np.intp, len(ends))
-    if "" in numbering:
+    texts, places = numbered(ends)
+    if "" in texts:
         raise table.error(first + ends.index("") // 2, "a node's label is empty")
-    labels = typed_labels(list(numbering))
+    labels = typed_labels(texts)
     if labels and isinstance(labels[0], int):
         ordered, rank = np.unique(np.array(labels), return_inverse=True)
         labels, places = ordered.tolist(), rank[places]
@@ -130,7 +127,9 @@ def read(table: Table) -> Listing:
     check_size(str(table.path), len(labels), ends.shape[1])
     _check_passed_over(table, first - is_headed, width, labels)
     is_weighted = len(columns) > 2
-    if not (is_headed or is_weighted or first or table.comments):
+    if is_headed and not table.comments:  # from a spreadsheet, then
+        _check_typing(table, labels)
+    elif not (is_weighted or first or table.comments):
         _check_first_edge(table, ends, labels)
     values = weights if is_weighted else np.ones(ends.shape[1])
     form = Sparse(len(labels), ends[0].copy(), ends[1].copy(), values)
@@ -162,20 +161,30 @@ def _check_passed_over(table: Table, titles: int, width: int, labels: Labels) ->
             )
 
 
+def _check_typing(table: Table, labels: Labels) -> None:
+    if not labels:
+        raise table.error(len(table) - 1, "no edge follows the header; is the file truncated?")
+    spellings: dict[str, str] = {}
+    for label in labels:
+        if isinstance(label, str) and len(label) > 2 and label.isalpha():
+            other = spellings.setdefault(label.casefold(), label)
+            if other != label:
+                raise InputError(
+                    f"{table.path}: {show(other)} and {show(label)} differ only in letter case; "
+                    "spell them alike or, if they are two nodes, put a '#' before the header"
+                )
+
+
 def _check_first_edge(table: Table, ends: Array, labels: Labels) -> None:
-    """Two words that never come again, above a graph whose other edges all connect to something."""
-    degrees = np.bincount(ends.ravel())
-    is_alone = degrees[ends].sum(axis=0) == 2
-    words = [str(labels[end]) for end in ends[:, 0]]
-    if (
-        is_alone[0]
-        and is_alone.sum() == 1 < is_alone.size
-        and all(w.isalpha() and len(w) > 2 for w in words)
-    ):
-        raise table.error(
-            0,
-            f"{show(table.rows[0])} could be a header or an edge; start the file with a row 'source target'",
-        )
+    """Two words that never come again, and that name columns or are the only such pair."""
+    is_alone = np.bincount(ends.ravel())[ends].sum(axis=0) == 2
+    words = [str(labels[end]).lower() for end in ends[:, 0]]
+    if not is_alone[0] or not all(word.isalpha() and len(word) > 2 for word in words):
+        return
+    names_column = any(column.fullmatch(word) for column in _COLUMNS for word in words)
+    if names_column or is_alone.sum() == 1 < is_alone.size:
+        cause = "could be a header or an edge; start the file with the header 'source target'"
+        raise table.error(0, f"{show(table.rows[0])} {cause}")
 
 
 def write(draft: Draft) -> Iterator[str]:

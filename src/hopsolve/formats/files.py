@@ -116,18 +116,18 @@ def load(
     if sense is not None and as_sense(sense) != fixed_sense:
         if fixed_sense:
             raise InputError(
-                f"sense={sense!r} cannot be used: {path} is read as {kind}, which is always {fixed_sense}"
+                f"sense={sense!r}: {path} is read as {kind}, which is always {fixed_sense}"
             )
         options["sense"] = sense
     if unknown := sorted(options.keys() - set(allowed)):
         raise InputError(f"{kind} takes no option {unknown[0]!r}")
-    noted = {
+    noted: dict[str, Any] = {
         key: note[key]
         for key in ("sense", "offset")
         if key in note and key in allowed and kind == own_kind
     }
     try:
-        return build(_relabelled(listing, note), **{**noted, **options}), name
+        return build(_relabelled(listing, note), **noted | options), name
     except InputError as error:
         joint = ", " if str(error).startswith("line ") else ": "
         raise InputError(f"{path}{joint}{error}") from None

@@ -17,6 +17,7 @@ from hopsolve.core.limits import MAX_MAGNITUDE
 _PADDING = " \t,;|\xa0\x1a"  # what spreadsheets leave in empty rows and at the ends of short ones
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|REF!|VALUE!|NUM!|NAME\?)")
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -49,14 +50,23 @@ class Table:
     """The rows of a file that are neither empty nor comments. Messages give their lines."""
 
     def __init__(self, path: Path, text: str, comment: str = "#%") -> None:
-        self.path, self._comment = path, comment
-        self._lines = text.split("\n")
-        rows = [line.rstrip(_PADDING).lstrip(" ") for line in self._lines]
-        self.rows = [row for row in rows if row and row[0] not in comment]
-        self.comments = [row for row in rows if row and row[0] in comment]
+        self.path, self._comment, self._text = path, comment, text
+        rows = self._trimmed_lines()
+        self.rows, self.comments = list(filter(None, rows)), []
+        if any(mark in text for mark in comment):
+            self.comments = [row for row in self.rows if row[0] in comment]
+        if self.comments:
+            self.rows = [row for row in self.rows if row[0] not in comment]
+        if broken := next(filter(_SPREADSHEET_ERROR.match, self.comments), None):
+            raise InputError(
+                f"{path}, line {rows.index(broken) + 1}: {show(broken)} holds an error"
+            )
         if not self.rows:
             raise InputError(f"{path}: the file is empty, or holds only comments")
         self._find_separator()
+
+    def _trimmed_lines(self) -> list[str]:
+        return [line.rstrip(_PADDING).lstrip(" ") for line in self._text.split("\n")]
 
     def rewrite(self, change: Callable[[str], str]) -> None:
         self.rows = [change(row) for row in self.rows]
@@ -64,17 +74,22 @@ class Table:
 
     def _find_separator(self) -> None:
         count = len(self.rows)
-        picks = sorted({count - 1 - k * count // 9 for k in range(7)})
-        self.separator = _separator([self.rows[k][:2000] for k in picks])
-        if (mark := self.separator) and all(row[0] == mark for row in self.rows):
-            self.rows = [row[1:] for row in self.rows]  # an empty first column
+        sample = [self.rows[k] for k in sorted({count - 1 - k * count // 9 for k in range(7)})]
+        self.separator = mark = _separator([row[:2000] for row in sample])
+        if mark and all(row[0] == mark or 2 * mark in row for row in sample):
+            self._drop_empty_columns(mark)
+
+    def _drop_empty_columns(self, mark: str) -> None:
+        rows = [row.split(mark) for row in self.rows]
+        used = {k for cells in rows for k, cell in enumerate(cells) if cell}
+        self.rows = [mark.join(cell for k, cell in enumerate(cells) if k in used) for cells in rows]
 
     def __len__(self) -> int:
         return len(self.rows)
 
     @cached_property
     def _line_numbers(self) -> list[int]:
-        rows = (line.rstrip(_PADDING).lstrip(" ") for line in self._lines)
+        rows = self._trimmed_lines()
         return [k for k, row in enumerate(rows, 1) if row and row[0] not in self._comment]
 
     def line(self, row: int) -> str:
@@ -84,14 +99,15 @@ class Table:
         return InputError(f"{self.path}, {self.line(row)}: {cause}")
 
     def split(self, text: str) -> list[str]:
-        if '"' in text:
-            mark = self.separator or " "
-            try:
-                cells = next(csv.reader([text], delimiter=mark, skipinitialspace=True))
-            except csv.Error:
-                cells = text.split(mark)
-        else:
-            cells = text.split(self.separator)
+        if '"' not in text:
+            return [cell.strip() for cell in text.split(self.separator)]
+        mark = self.separator or " "
+        if text.count('"') % 2 and (text[0] == '"' or f'{mark}"' in text):
+            raise InputError(f"{self.path}: a quote is not closed on its line, in {show(text)}")
+        try:
+            cells = next(csv.reader([text], delimiter=mark, skipinitialspace=True))
+        except csv.Error as error:
+            raise InputError(f"{self.path}: {error}, in {show(text)}") from None
         return [cell.strip() for cell in cells]
 
     def cells(self, row: int) -> list[str]:

@@ -112,7 +112,7 @@ def without_repeats(
         a, b = sorted((int(first[k]), int(second[k])))
         raise InputError(
             f"{name_of(b)}: the pair {show(labels[rows[b]])}, {show(labels[columns[b]])} is "
-            f"already listed, with the weight {values[a]:g} ({name_of(a)}); keep one, or add them up"
+            f"already listed, with the weight {values[a]:g} ({name_of(a)}); keep one or add them"
         )
     keep = np.ones(keys.size, np.bool_)
     keep[second] = False

@@ -79,7 +79,7 @@ def as_matrix(given: Any, argument: str) -> tuple[Form, Labels | None]:
             labels = columns
         elif list(map(str, labels)) != list(map(str, columns)):
             raise InputError(f"the rows and the columns of {argument} have different labels")
-    shape = getattr(given, "shape", ())
+    shape: Any = getattr(given, "shape", ())
     if len(shape) == 2:
         _check_square(shape, argument)
         check_size(argument, shape[0], shape[0] ** 2)

@@ -6,6 +6,8 @@ and room for 64 sums of a wider type. Within a tier, a *band* of neurons shares 
 The last neuron is in no tier, and never moves.
 """
 
+import math
+
 import numpy as np
 
 from hopsolve.core.arrays import Array
@@ -17,6 +19,25 @@ WIDTH = 64
 _RUN = 256  # neurons whose losses are sure to fit in the wider type
 
 Tier = tuple[Array, Array, Array, Array]
+
+
+@kernel
+def fill_tier(
+    indptr: Array, weights: Array, first: int, scale: float, rounds: bool, out: Array, totals: Array
+) -> None:
+    """Fill a tier from the rows that start at `first`."""
+    for row in range(totals.size):
+        total = 0.0
+        for k in range(indptr[first + row], indptr[first + row + 1]):
+            weight = weights[k] * scale
+            if rounds:
+                whole = np.int64(weight + math.copysign(0.5, weight))
+                out[k - indptr[first]] = 2 * whole  # it may wrap
+                total += whole
+            else:
+                out[k - indptr[first]] = 2 * weight
+                total += weight
+        totals[row] = total
 
 
 @helper

@@ -77,7 +77,7 @@ def enumerate_parts(
     each `avoided` state count.
     """
     for part in range(counts.size):
-        size, first = np.int64(counts[part]), np.int64(starts[part])
+        size, first = counts[part], starts[part]
         for a in range(size):
             for b in range(size):
                 couplings[a * MOST + b] = 0

@@ -86,7 +86,8 @@ def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
 
 
 def _suffix(lanes: Lanes) -> str:
-    return f"v{lanes.width}{'f' if isinstance(lanes.dtype, types.Float) else 'i'}{lanes.dtype.bitwidth}"
+    kind = "f" if isinstance(lanes.dtype, types.Float) else "i"
+    return f"v{lanes.width}{kind}{lanes.dtype.bitwidth}"
 
 
 @_primitive

@@ -1,4 +1,4 @@
-"""Single passes over the user's numbers."""
+"""Single passes over the user's data."""
 
 import numpy as np
 
@@ -61,3 +61,37 @@ def triangles_used(matrix: Array) -> tuple[bool, bool]:
             for j in range(np.uint64(i + 1), np.uint64(size)):
                 above |= matrix[i, j] != 0
     return above, below
+
+
+@kernel
+def number_words(text: Array, starts: Array, slots: Array, firsts: Array, places: Array) -> int:
+    """Number the distinct lines of a text in order of appearance, and count them.
+
+    A dict of strings is several times slower, as it chases pointers. `slots` is a zeroed hash
+    table, a power of two long, of where a line starts and its number. `firsts` gets the line in
+    which each number first appears.
+    """
+    count, mask = 0, np.uint64(len(slots) - 1)
+    for word in range(places.size):  # hashes first, so that the cache misses below can overlap
+        code = np.uint64(0)
+        for k in range(starts[word], starts[word + 1]):
+            code = (code + text[k]) * np.uint64(0x9E3779B97F4A7C15)
+            code ^= code >> np.uint64(29)
+        places[word] = code & mask
+    for word in range(places.size):
+        start, length, slot = starts[word], starts[word + 1] - starts[word], places[word]
+        while slots[slot, 1]:
+            differs = 0  # a line of another length differs at the first line end
+            for k in range(0, length, 16):
+                ours = load_first(text, start + k, min(length - k, 16), 16)
+                theirs = load_first(text, slots[slot, 0] + k, min(length - k, 16), 16)
+                differs |= pack((ours > theirs) ^ (ours < theirs)) != 0
+            if not differs:
+                break
+            slot = (slot + 1) & (len(slots) - 1)
+        if not slots[slot, 1]:
+            firsts[count] = word
+            count += 1
+            slots[slot, 0], slots[slot, 1] = start, count
+        places[word] = slots[slot, 1] - 1
+    return count

@@ -38,7 +38,7 @@ def _tie(ties: Array, left: int, right: int) -> None:
 def tie_agreeing(
     indptr: Array, indices: Array, best: Array, words: Array, donors: np.uint64, ties: Array
 ) -> None:
-    """Tie the ends of each coupling on which the replicas in the mask `donors` agree with `best`."""
+    """Tie the ends of each coupling on which the `donors`, a mask, all agree with `best`."""
     for i in range(words.size):
         for k in range(indptr[i], indptr[i + 1]):
             j = indices[k]

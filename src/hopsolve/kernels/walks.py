@@ -1,4 +1,4 @@
-"""Annealing, tabu search and basin hopping of one replica of a dense network, laid out as in `rows`."""
+"""Annealing, tabu search and basin hopping of one replica of a network laid out as `rows`."""
 
 import math
 
@@ -62,7 +62,7 @@ def start(
 @helper
 def _below(random: np.uint64, count: int) -> int:
     """A draw from `range(count)`."""
-    return np.int64((random >> np.uint64(32)) * np.uint64(count) >> np.uint64(32))
+    return int(np.int64((random >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)))
 
 
 @helper

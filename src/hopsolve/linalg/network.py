@@ -10,6 +10,7 @@ States are words, with a replica in each bit. A single state has all its bits al
 from __future__ import annotations
 
 from functools import cached_property
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -62,7 +63,8 @@ def words_of(bits: Array) -> Words:
 
 
 def bits_of(words: Words) -> Bits:
-    return (words[:-1] != words[-1]).view(np.int8)
+    """The variables of the first replica."""
+    return (words[:-1] ^ words[-1]).astype(np.int8) & 1
 
 
 class Network:
@@ -78,6 +80,7 @@ class Network:
         self.arrays = (indptr, indices, weights)
         self.size = indptr.size - 1
         self.pass_work = 0.45 * weights.size + 1.5 * self.size  # the ticks of a sweep in lanes
+        self.scatter = min(1 + self.size / 100_000, 4)  # what cache misses add to irregular work
 
     @classmethod
     def from_edges(
@@ -192,17 +195,19 @@ class Network:
         yield CALL + 1.8 * self.pass_work * count / replicas.GROUP
         return Population(energies, words)
 
-    def descend(self, island: Island, words: Words) -> Steps[Floats]:
-        """Take the first 16 replicas to local minima in place, unless time runs out.
+    def descend(self, island: Island, words: Words, passes: float = inf) -> Steps[Floats]:
+        """Take the first 16 replicas to local minima in place, unless time or `passes` run out.
 
         For a single state, what is returned is the cost of flipping each neuron.
         """
         stale, losses = np.ones(self.size, np.bool_), np.zeros(self.size)
+        left = passes * self.weights.size + 1 if self.weights.size else 1.0
         while True:
-            budget = max(island.slice, 4 * self.weights.size)
-            visits = replicas.descend(*self.arrays, self.sums, words, stale, losses, float(budget))
-            yield 2 * CALL + 1.2 * visits + 6 * self.size
-            if visits < budget or island.remaining <= 0:
+            budget = min(island.slice, left)
+            visits = replicas.descend(*self.arrays, self.sums, words, stale, losses, budget)
+            left -= visits
+            yield 2 * CALL + (1.2 * visits + 6 * self.size) * self.scatter
+            if visits < budget or left <= 0 or island.remaining <= 0:
                 return losses
 
     def settle(self, island: Island, words: Words) -> Steps[State]:
