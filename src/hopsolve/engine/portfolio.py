@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from math import sqrt
 
 from hopsolve.core.arrays import Words
 from hopsolve.core.steps import Island, Steps
@@ -16,12 +17,14 @@ from hopsolve.linalg.network import Network, Population, State
 from hopsolve.schedules.bifurcation import TUNED
 from hopsolve.schedules.temperatures import USUAL, Heating
 
+_BOUT_SWEEPS = 600
 _MERGES_PER_ANNEAL = 4
 _PROBE_SWEEPS = 24
 _PROBE_DONORS = 7
 _PROBE_DEGREE = 24  # networks with more neighbours than this never pass the probe
-_LOCAL_SHARE, _NEARLY_LOCAL_SHARE = 0.29, 0.38  # the probe's blocks, beside the neurons
+_LOCAL_SHARE, _NEARLY_LOCAL_SHARE = 0.22, 0.38  # the probe's blocks, beside the neurons
 _REHEATS = 0.3  # the share of repeated generations that start from the best state
+_SHORT, _HOT = Heating(warmth=1.3), Heating(warmth=2.0, chill=2.0)
 _REHEAT = Heating(warmth=0.65, hubs=0.0)
 
 Opening = tuple[list[Generation], State | None]  # the favourite first; any state found on the way
@@ -31,6 +34,13 @@ def _is_glassy(network: Network) -> bool:
     """Whether the fields are as random as in a spin glass: no bias, and no sign that prevails."""
     total, _, power, _ = network.sums
     return bool((total**2).sum() < 4 * power.sum() and power[-1] < 0.02 * power.sum())
+
+
+def _may_order(network: Network) -> bool:
+    """Whether it may be like a magnet in a field. That orders at a higher temperature than the
+    losses after a quench suggest, since a quench leaves it in many small domains."""
+    total, reach, _, _ = network.sums
+    return bool(reach[-1] > 0 or total.sum() < -0.3 * reach.sum())
 
 
 def is_penalised(network: Network) -> bool:
@@ -98,6 +108,8 @@ class LanePortfolio:
 
     def open(self, island: Island) -> Steps[Opening]:
         entrants, state = yield from self._probe(island)
+        if _may_order(self.network):
+            entrants.append(self._anneal_hot)
         return _with_walks(entrants, self.network, self._rows), state
 
     def _probe(self, island: Island) -> Steps[Opening]:
@@ -131,12 +143,26 @@ class LanePortfolio:
             return anneal(start=self._pool.best.words, heating=heating, selections=selections)
         return anneal(heating=heating, selections=selections)
 
+    def _anneal_hot(self, island: Island, work: float, varies: bool) -> Steps[Population]:
+        return lanes.anneal(self.layout, island, work, heating=_HOT)
+
     def _merge_short_anneals(self, island: Island, work: float, varies: bool) -> Steps[Population]:
-        end = island.spent + work
-        each = 8 * self.sweep_work * (min(work, island.remaining) / self.sweep_work) ** (1 / 3)
-        best: State | None = None
-        while best is None or min(end - island.spent, island.remaining) > 2 * each:
-            population = yield from lanes.anneal(self.layout, island, each, selections=0)
+        """A long run is several bouts, merged in turn: one state that is only ever improved
+        stalls, as its donors are so much worse than it is."""
+        end, pool, best = island.spent + work, merging.Pool(self.network), None
+        bouts = max(1, round(min(work, island.remaining) / (_BOUT_SWEEPS * self.sweep_work)))
+        each = min(work, island.remaining) / bouts
+        while best is None or (left := min(end - island.spent, island.remaining)) > each / 4:
+            found = yield from self._bout(island, each if best is None else min(each, left))
+            best = yield from pool.absorb(island, best, Population.of(found), each)
+        return Population.of(best)
+
+    def _bout(self, island: Island, work: float) -> Steps[State]:
+        end, best = island.spent + work, None
+        each = 4 * sqrt(max(work, 0) * self.sweep_work)
+        while best is None or min(end - island.spent, island.remaining) > 1.5 * each:
+            anneal = lanes.anneal(self.layout, island, each, heating=_SHORT, selections=0)
+            population = yield from anneal
             best, donors = best or population.best(), population.ranking()
             for _ in range(_MERGES_PER_ANNEAL):
                 used = self._merger.donors
@@ -144,7 +170,7 @@ class LanePortfolio:
                 donors = donors[used:]
                 if island.spent > end:
                     break
-        return Population.of(best)
+        return best
 
     def reheat(self, island: Island, work: float, words: Words) -> Steps[Population]:
         """Search near a state."""

@@ -13,7 +13,7 @@ from hopsolve.linalg.network import Population
 Generation = Callable[[Island, float, bool], Steps[Population]]
 
 _GROWTH = 3.0
-_TRAILING_SHARE = 0.15
+_TRAILING_SHARE, _LEVEL_SHARE = 0.15, 0.5  # of the leader's work, for one behind and one level
 _LAST_STRETCH = 5.0  # the leader takes all that is left once that is under this many generations
 
 
@@ -21,20 +21,26 @@ _LAST_STRETCH = 5.0  # the leader takes all that is left once that is under this
 class Entrant:
     generation: Generation
     spent: float = 0.0
-    results: list[list[float]] = field(default_factory=list)  # energies, by level of work
+    results: dict[int, list[float]] = field(default_factory=dict)  # energies, by level of work
+
+    @property
+    def level(self) -> int:
+        """The highest that it has run."""
+        return max(self.results, default=-1)
+
+    def _mean(self, level: int) -> float:
+        return sum(self.results[level]) / len(self.results[level])
 
     def lead_over(self, other: Entrant, handicap: float = 0.0) -> float:
         """By how much it beat the other on the two highest levels that both ran.
 
         With a `handicap`, the other is credited with that share of its gain at the next level.
         """
-        ours, theirs = (
-            [sum(energies) / len(energies) for energies in e.results] for e in (self, other)
-        )
         lead = 0.0
-        for level in range(min(len(ours), len(theirs)))[-2:]:
-            gain = max(theirs[level] - theirs[level + 1], 0) if level + 1 < len(theirs) else 0
-            lead = lead / 2 + theirs[level] - handicap * gain - ours[level]
+        for level in sorted(self.results.keys() & other.results.keys())[-2:]:
+            theirs = other._mean(level)
+            gain = max(theirs - other._mean(level + 1), 0) if level + 1 in other.results else 0
+            lead = lead / 2 + theirs - handicap * gain - self._mean(level)
         return lead
 
 
@@ -45,28 +51,29 @@ class Race:
     def __init__(self, generations: Sequence[Generation], shortest: float, longest: float) -> None:
         self.entrants = [Entrant(generation) for generation in generations]
         self.leader = self.entrants[0]
-        self.levels = [shortest]
-        while self.levels[-1] * _GROWTH <= longest:
-            self.levels.append(self.levels[-1] * _GROWTH)
+        self._works = [shortest]
+        while self._works[-1] * _GROWTH <= longest:
+            self._works.append(self._works[-1] * _GROWTH)
+        self._top = len(self._works) - 1
 
-    def _level(self, entrant: Entrant) -> int:
-        return min(len(entrant.results), len(self.levels) - 1)
+    def _next_level(self, entrant: Entrant) -> int:
+        return min(entrant.level + 1, self._top)
 
     def _turn(self, entrant: Entrant) -> float:
         """When the entrant is due, in ticks of the leader."""
-        spent = entrant.spent + self.levels[self._level(entrant)]
+        spent = entrant.spent + self._works[self._next_level(entrant)]
         if entrant is self.leader:
             return spent
         if not entrant.results:
             return (2 + _GROWTH) * spent  # after the leader's first two
-        is_level = len(entrant.results) > 2 and entrant.lead_over(self.leader) >= 0
-        return spent / (0.5 if is_level else _TRAILING_SHARE)
+        return spent / (_LEVEL_SHARE if self._keeps_up(entrant) else _TRAILING_SHARE)
+
+    def _keeps_up(self, entrant: Entrant) -> bool:
+        return entrant.level >= 1 and entrant.lead_over(self.leader) >= 0
 
     def _review(self) -> None:
         for rival in self.entrants:
-            if rival.results and len(self.leader.results) >= min(
-                len(rival.results) + 1, len(self.levels)
-            ):
+            if rival.results and self.leader.level >= self._next_level(rival):
                 handicap = 1.0 if len(rival.results) == 1 else 0.5
                 if rival.lead_over(self.leader, handicap) > 0:
                     rival.spent = max(rival.spent, self.leader.spent)
@@ -75,19 +82,26 @@ class Race:
 
     def run_next(self, island: Island) -> Steps[Population]:
         """Run one generation of whichever entrant is due."""
-        planned = self.levels[self._level(self.leader)]
-        is_top = len(self.leader.results) >= len(self.levels) - 1
-        if island.remaining < planned * (1.5 if is_top else _LAST_STRETCH):
-            return (
-                yield from self.leader.generation(island, 1.5 * max(island.remaining, 0.0), False)
-            )
-        entrant = min(self.entrants, key=self._turn)
-        level, before = self._level(entrant), island.spent
-        work = min(self.levels[level], island.remaining / 2)
-        population = yield from entrant.generation(island, work, level < len(entrant.results))
-        entrant.spent += island.spent - before
-        if level == len(entrant.results):
-            entrant.results.append([])
-        entrant.results[level].append(float(population.energies.min()))
+        level, entrant = self._next_level(self.leader), min(self.entrants, key=self._turn)
+        is_last = island.remaining < self._works[level] * (
+            1.5 if level == self._top else _LAST_STRETCH
+        )
+        is_contested = (
+            entrant is not self.leader
+            and self._keeps_up(entrant)
+            and self._works[self._next_level(entrant)] < island.remaining / 12
+        )
+        if is_last and not is_contested:
+            # More than is left, so that it stretches if the machine proves faster than thought.
+            work = 1.5 * max(island.remaining, 0.0)
+            return (yield from self.leader.generation(island, work, False))
+        level, before = self._next_level(entrant), island.spent
+        work = min(self._works[level], island.remaining / 2)
+        population = yield from entrant.generation(island, work, level == entrant.level)
+        used = island.spent - before
+        while level < self._top and used > 2.2 * self._works[level]:  # it cannot run so short
+            level += 1
+        entrant.spent += used
+        entrant.results.setdefault(level, []).append(float(population.energies.min()))
         self._review()
         return population

@@ -55,7 +55,7 @@ class Temperatures(NamedTuple):
             sample = np.array([reach.max(initial=0) or 1.0])
         usual = sample[: sample.size - sample.size // 50]
         hot = 0.3 * float(usual.sum()) / usual.size
-        hot *= 1 - min(bias_share, 0.5)
+        hot *= 1 - min(float(bias_share), 0.5)
         cold = min(hot / 6, float(sample[sample.size // 10]) / 4.5)
         return cls(max(0.3 * float(losses.max(initial=0)), hot), hot, cold)
 
