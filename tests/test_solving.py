@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse.csgraph import maximum_flow
 
 import hopsolve as hs
-from hopsolve.engine import auto
+from hopsolve.engine import auto, opening, presolving
 from tests.support import (
     KINDS,
     WEIGHTS,
@@ -36,9 +38,9 @@ def test_small_problems_are_proved(method, problem, seed):
 @given(problems(20, 30, degrees=(5, 8, 1000)), seeds, st.sampled_from([0, 2]))
 def test_both_engines_find_what_enumeration_proves(problem, seed, density):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(auto, "_QUICK_PROOF", -1e18)
-        patch.setattr(auto, "_OPENING_SIZE", 0)
-        patch.setattr(auto, "_ROWS_DENSITY", density)
+        patch.setattr(presolving, "_QUICK_PROOF", -1e18)
+        patch.setattr(opening, "_MEDIUM", 0)
+        patch.setattr(auto, "ROWS_DENSITY", density)
         result = hs.solve(problem, seed=seed, max_sweeps=5000, workers=1)
     best = hs.solve(problem, "exact").objective
     assert close(problem, result.objective, best)
@@ -68,7 +70,7 @@ def test_one_still_counts_beside_1e12(degree, monkeypatch):
     huge = sparse.block_diag([np.triu(np.full((3, 3), 1e12), 1)] * 10)
     problem = hs.MaxCut(small + huge)
     best = hs.solve(problem, "exact").objective
-    monkeypatch.setattr(auto, "_QUICK_PROOF", -1e18)
+    monkeypatch.setattr(presolving, "_QUICK_PROOF", -1e18)
     copies = hs.MaxCut(sparse.block_diag([small + huge] * 10))
     result = hs.solve(copies, seed=0, max_sweeps=20_000)
     assert (result.objective, result.status) == (10 * best, "feasible")
@@ -90,10 +92,18 @@ def test_a_torus_reaches_its_transfer_matrix_optimum():
     assert result.objective == pytest.approx(best.max(), abs=1e-9)
 
 
+def test_a_magnet_in_a_random_field_reaches_its_minimum_cut():
+    bonds = torus(30, 30, "unit") * 10
+    fields = np.random.default_rng(0).integers(-14, 15, 900)
+    capacities = sparse.block_diag([bonds + bonds.T, sparse.csr_array((2, 2))]).tolil()
+    capacities[900, :900], capacities[:900, 901] = fields.clip(0), (-fields).clip(0)[:, None]
+    cut = maximum_flow(capacities.tocsr().astype(np.int32), 900, 901).flow_value
+    result = hs.solve(hs.Ising(fields, -bonds), seed=0)
+    assert result.objective == 2 * cut - bonds.sum() - abs(fields).sum()
+
+
 def test_penalties_are_crossed():
     """An assignment as a QUBO, whose feasible points are all separated by high barriers."""
-    from scipy.optimize import linear_sum_assignment
-
     cost = np.random.default_rng(0).integers(0, 100, (12, 12))
     others, same = 1 - np.eye(12), np.eye(12)
     penalty = 500 * (np.kron(same, others) + np.kron(others, same))

@@ -92,11 +92,13 @@ Form = Sparse | Dense
 
 
 def exact_product(form: Form, left: Array, right: Array) -> int:
-    """left'·M·right in unbounded integers, for a matrix of whole numbers."""
-    entries = form.sparse()
-    return exact_dot(entries.values, left[entries.rows] * right[entries.columns])
+    """left'·M·right in unbounded integers, for whole numbers below 2**63."""
+    if isinstance(form, Dense):
+        return exact_dot(form.values.ravel(), np.outer(left, right).ravel())
+    return exact_dot(form.values, left[form.rows] * right[form.columns])
 
 
 def exact_dot(values: Array, signs: Array) -> int:
-    """The sum of whole numbers that are each added, subtracted or left out."""
-    return sum(map(int, values[signs > 0].tolist())) - sum(map(int, values[signs < 0].tolist()))
+    """The sum of whole numbers below 2**63 that are each added, subtracted or left out."""
+    terms = values.astype(np.int64) * signs
+    return (int((terms >> 32).sum()) << 32) + int((terms & 0xFFFFFFFF).sum())

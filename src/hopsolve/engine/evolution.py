@@ -9,7 +9,7 @@ from zlib import crc32
 
 import numpy as np
 
-from hopsolve.core.arrays import Words
+from hopsolve.core.arrays import Bits, Words
 from hopsolve.core.protocols import Request
 from hopsolve.core.steps import CALL, GRACE, Island, Steps
 from hopsolve.engine.portfolio import Portfolio
@@ -17,7 +17,7 @@ from hopsolve.engine.race import Race
 from hopsolve.linalg.network import Population, State, bits_of, single, words_of
 from hopsolve.presolve.reduction import Reduction
 
-_FIXED_PASSES = 15
+_FIXED_PASSES = 15  # what a generation costs beside its sweeps
 _SHORTEST = 32  # sweeps
 _LONGEST = 10  # sweeps per neuron: beyond that, more generations do better than longer ones
 _REHEAT_SWEEPS = 200
@@ -48,25 +48,27 @@ class Evolution:
             if island.remaining <= least and (best is not None or self.known < inf):
                 return
             before = island.spent
-            if start is not None or island.inbox:
-                words = self.reduction.restrict(
-                    words_of(island.inbox.pop() if start is None else start)
-                )
-                state = yield from network.settle(island, words)
-                population = Population.of(state)
-                if start is not None:
-                    best = yield from portfolio.absorb(island, best, population, 0.0)
-                    work = min(_REHEAT_SWEEPS * portfolio.sweep_work, island.remaining / 2)
-                    population = yield from portfolio.reheat(island, work, state.words)
-                    start = None
+            if start is not None:
+                state = yield from self._take_up(island, start)
+                best = yield from portfolio.absorb(island, best, Population.of(state), 0.0)
+                work = min(_REHEAT_SWEEPS * portfolio.sweep_work, island.remaining / 2)
+                population, start = (yield from portfolio.reheat(island, work, state.words)), None
+            elif island.inbox:
+                population = Population.of((yield from self._take_up(island, island.inbox.pop())))
             else:
                 population = yield from race.run_next(island)
             if self.request.solutions > 1:
                 yield from reporter.report_several(population)
             best = yield from portfolio.absorb(island, best, population, island.spent - before)
 
+    def _take_up(self, island: Island, bits: Bits) -> Steps[State]:
+        """A state of the whole problem as a local minimum of the reduced network."""
+        return self.reduction.network.settle(island, self.reduction.restrict(words_of(bits)))
+
 
 class _Reporter:
+    """Passes an island's findings to the driver, sparing it those that it has had."""
+
     def __init__(self, evolution: Evolution, island: Island) -> None:
         self.reduction, self.request, self.island = evolution.reduction, evolution.request, island
         self.network = evolution.reduction.network

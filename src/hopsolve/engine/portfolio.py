@@ -7,7 +7,7 @@ from functools import partial
 from math import sqrt
 
 from hopsolve.core.arrays import Words
-from hopsolve.core.steps import Island, Steps
+from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.engine import lanes, merging, walks
 from hopsolve.engine.bifurcation import bifurcate
 from hopsolve.engine.layout import Layout
@@ -69,13 +69,11 @@ class RowPortfolio:
         self.sweep_work = 16 * rows.replica_work
 
     def open(self, island: Island) -> Steps[Opening]:
-        state = None
-        if self.rows.temperatures is None:
-            state = (yield from walks.anneal(self.rows, island, 2 * self.sweep_work)).best()
+        yield 5 * CALL
         network = self.rows.network
         entrants: list[Generation] = [self._bifurcate, self._anneal]
         entrants = entrants if _is_glassy(network) else entrants[::-1]
-        return _with_walks(entrants, network, lambda: self.rows), state
+        return _with_walks(entrants, network, lambda: self.rows), None
 
     def _bifurcate(self, island: Island, work: float, varies: bool) -> Steps[Population]:
         return bifurcate(self.rows, island, work, TUNED.varied(island.random) if varies else TUNED)

@@ -13,6 +13,8 @@ from hopsolve.kernels.rows import BLOCK
 from hopsolve.linalg.network import Network
 from hopsolve.schedules.temperatures import Temperatures
 
+ROWS_DENSITY = 0.2  # rows beat lanes once each neuron touches this share of the others
+WALK_DENSITY = 0.02  # and from this share, walks on rows are worth racing against them
 _MOVING = 0.12  # the share of the neurons that change in a typical step
 
 
@@ -31,9 +33,7 @@ class Rows:
         self.zero = -total / 4  # the network's energy where the kernels' is 0
         self.reach = float(network.sums[1, :-1].max())
         span = self.reach / self.quantum + (self.size if quantum else 0) if self.quantum else np.inf
-        self.is_whole = span < 2**31 - 1
-        if self.is_whole and (peak := self._fill(np.int8, 0.5)) > 127:
-            self.is_whole = peak <= 32767 and self._fill(np.int16, 0.5) > 0
+        self.is_whole = span < 2**31 - 1 and self._fill_whole()
         field_type: type = np.int16 if span <= 32767 else np.int32
         if not self.is_whole:
             self.quantum, field_type = max(self.reach * 1e-12, 1e-300), np.float64
@@ -44,6 +44,13 @@ class Rows:
         self.flip_work = 10 + self.padded * (self.matrix.itemsize + self.biases.itemsize) / 160
         self.replica_work = 20 + self.padded / 5 + _MOVING * self.size * self.flip_work
         self.temperatures: Temperatures | None = None  # measured by the first anneal
+
+    def _fill_whole(self) -> bool:
+        """Returns whether the weights fitted in 8 or in 16 bits."""
+        peak = self._fill(np.int8, 0.5)
+        if 127 < peak <= 32767:
+            self._fill(np.int16, 0.5)
+        return peak <= 32767
 
     def _fill(self, dtype: type, half: float) -> float:
         self.matrix = aligned_zeros(self.padded**2, dtype).reshape(self.padded, -1)

@@ -57,7 +57,7 @@ def anneal(
     """
     if rows.temperatures is None:
         spread = sqrt(rows.power / rows.size) / rows.quantum
-        schedule = np.array([0.45 * spread * heating.warmth, 0.06 * spread])
+        schedule = np.array([0.35 * spread * heating.warmth, 0.0])
     else:
         schedule = rows.temperatures.schedule(heating) / rows.quantum
     walk, noise = _start(rows, island, start), EXPONENTIAL.copy()

@@ -21,18 +21,27 @@ class Scale(NamedTuple):
     """What is known of a set of coefficients."""
 
     total: float = 0.0  # Σ|v|
+    peak: float = 0.0  # the largest |v|
     least: float = inf  # the smallest nonzero |v|
     grain: float = 2.0**30  # a power of two that divides them all, or 0
 
     def joined(self, other: Scale) -> Scale:
         return Scale(
-            self.total + other.total, min(self.least, other.least), min(self.grain, other.grain)
+            self.total + other.total,
+            max(self.peak, other.peak),
+            min(self.least, other.least),
+            min(self.grain, other.grain),
         )
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether they are integers of 64 bits."""
+        return self.grain >= 1 and self.peak < 2**63
 
     @property
     def rounding(self) -> float:
         """A bound, with room to spare, on the error of float64 sums of the coefficients."""
-        return 0.0 if self.total < self.grain * 2.0**50 else self.total * 2.0**-48
+        return 0.0 if self.total < self.grain * 2.0**48 else self.total * 2.0**-48
 
 
 def as_numbers(given: Any, argument: str) -> Array:
@@ -69,7 +78,7 @@ def check_numbers(values: Array, name_of: Namer) -> Scale:
         k = int(np.argmin(np.abs(flat) <= MAX_MAGNITUDE))
         cause = f"past the limit of {MAX_MAGNITUDE:g}" if np.isfinite(flat[k]) else "not finite"
         raise InputError(f"{name_of(k)} is {flat[k]}, which is {cause}")
-    return Scale(total, least, grain if values.dtype == np.float64 else 1.0)
+    return Scale(total, peak, least, grain if values.dtype == np.float64 else 1.0)
 
 
 def as_scalar(given: Any, argument: str) -> float:

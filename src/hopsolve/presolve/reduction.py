@@ -12,7 +12,7 @@ from hopsolve.kernels import graphs, shrinking
 from hopsolve.linalg.network import Network
 
 SHRINK_PASSES = 14  # what one shrinking costs, in sweeps of the larger network
-_WORTH_A_ROUND = 0.02  # the least share of the neurons that a round of a large network removes
+WORTH_A_ROUND = 0.02  # the least share of the neurons that a round of a large network removes
 _SMALL = 2000
 
 
@@ -74,7 +74,7 @@ class Reduction(NamedTuple):
             count = shrinking.tie_dominated(*network.arrays, ties, roles)
             yield 2 * CALL + 4 * network.pass_work
             is_cheap = thorough and network.weights.size < _SMALL
-            if count <= (0 if is_cheap else _WORTH_A_ROUND * network.size):
+            if count <= (0 if is_cheap else WORTH_A_ROUND * network.size):
                 break
             self = yield from self.shrink(ties, roles)
         return self

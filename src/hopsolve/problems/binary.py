@@ -93,7 +93,7 @@ class BinaryProblem(ABC):
 
     def judge(self, state: Array) -> tuple[float, dict[str, float]]:
         scale = self._terms.scale
-        if scale.grain >= 1 and scale.total + abs(self.offset) >= 2**53 and self.offset % 1 == 0:
+        if scale.is_whole and scale.total + abs(self.offset) >= 2**53 and self.offset % 1 == 0:
             exact = self._whole_value(state) + int(self.offset)
             return (float(exact) if float(exact) == exact else exact), {}
         return self._value(state) + self.offset, {}
