@@ -61,6 +61,14 @@ def test_files_as_people_save_them(file, name, habit):
     assert (weights_of(problem) == WEIGHTS).all()
 
 
+@pytest.mark.parametrize(
+    "cell", ["1,5", "0,125", "-0,125", "1234,567", "1,2345", "1,500e3", ",125"]
+)
+def test_a_comma_that_cannot_mark_thousands_is_decimal(file, cell):
+    problem = hs.read(file(f"3;2\n1;2;{cell}\n2;3;1,250\n"))
+    assert problem.objective({2}) == float(cell.replace(",", ".")) + 1.25
+
+
 def test_each_format_has_its_own_meaning(file):
     text = "2 3\n1 1 5\n1 2 -4\n2 2 1\n"
     assert hs.read(file(text)).objective({1}) == -4
@@ -84,6 +92,7 @@ def test_each_format_has_its_own_meaning(file):
         ("city\tneighbour\tkm\nNew York\tb\t2\nb\tc\t3\n", ("New York", "b", "c")),
         ("a Zo\u00eb 2\nZoe\u0308 A 3\n", ("a", "Zo\u00eb", "A")),
         (",a,,b,2\n,b,,c,3\n", ("a", "b", "c")),
+        ("start end 2\nend b 3\n", ("start", "end", "b")),
         ("007 7 2\n7 8 3\n", ("007", "7", "8")),
         ("10 20 2\n20 10 2\n20 300 3\n20 20 9\n", (10, 20, 300)),
         ("a b {'weight': 2}\nb c {'colour': 'red', 'weight': 3.0}\n", ("a", "b", "c")),
@@ -264,12 +273,13 @@ MTX = "%%MatrixMarket matrix coordinate real general\n"
         ("0,1,2,3\n1,0,,2\n2,1,0,1\n3,2,1,0\n", "a.csv", "line 2.*empty cell"),
         ("O,1,2,3\n7,0,1,2\n2,1,0,1\n3,2,1,0\n", "a.csv", "line 1: 'O' is not a number"),
         ("a b 1\nb c\nc d 2\nd e 2\n", "a.txt", "line 2: expected 3 cells"),
-        ("a b\nb c 1\nc d 2\nd e 2\n", "a.txt", "line 1: expected 'u v weight'"),
+        ("a b\nb c 1\nc d 2\nd e 2\n", "a.txt", "line 1: 'a b' names a node"),
         ("a b one\nb c 1\nc d 2\nd e 2\n", "a.txt", "line 1"),
         ("a b 1\nb c inf\nc d 2\n", "a.txt", "line 2: 'inf'"),
         ("a,b,1\n#tag,b,2\nb,c,1\n", "a.txt", "could be an edge or a comment"),
         ("person,friend\nann,bob\nbob,cy\n", "a.txt", "line 1.*header or an edge"),
         ("target,weight\nbob,1\ncy,2\n", "a.csv", "header or an edge"),
+        ("start end\nend b\nb c\n", "a.txt", "line 1.*reads as a header"),
         ("source,target\n", "a.csv", "no edge follows"),
         ("source,target\nAnn,Bob\nANN,Cy\n", "a.csv", "'Ann' and 'ANN' differ only in letter case"),
         ("1,2,1\n#N/A,3,1\n2,3,1\n", "a.csv", "line 2: '#N/A,3,1' holds an error"),

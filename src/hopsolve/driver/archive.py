@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from bisect import insort
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from hopsolve.core.arrays import Array
 from hopsolve.core.protocols import Problem
+
+_RANK = attrgetter("rank")
 
 
 class Entry(NamedTuple):
@@ -25,6 +29,7 @@ class Archive:
         self._problem, self._capacity, self._min_distance = problem, capacity, min_distance
         self._sign = 1 if problem.sense == "min" else -1
         self.entries: list[Entry] = []
+        self._identities: set[bytes] = set()
 
     def _judged(self, state: Array) -> Entry:
         objective, violations = self._problem.judge(state)
@@ -34,19 +39,26 @@ class Archive:
 
     def add(self, states: Iterable[Array]) -> bool:
         """Judge states from the problem's own data. Returns whether any was kept."""
+        if self._capacity == 1 or self._min_distance == 1:
+            return sum(map(self._insert, states)) > 0
         before = self.entries
-        ranked = sorted([*before, *map(self._judged, states)], key=lambda entry: entry.rank)
-        self.entries = ranked[:1] if self._capacity == 1 else self._spread(ranked)
-        return len(before) != len(self.entries) or any(
-            old is not new for old, new in zip(before, self.entries, strict=True)
-        )
+        self.entries = self._spread(sorted([*before, *map(self._judged, states)], key=_RANK))
+        return list(map(id, before)) != list(map(id, self.entries))
+
+    def _insert(self, state: Array) -> bool:
+        entries, identity = self.entries, self._problem.identity
+        if (key := identity(state)) in self._identities:
+            return False
+        entry = self._judged(state)
+        if len(entries) == self._capacity:
+            if entry.rank >= entries[-1].rank:
+                return False
+            self._identities.remove(identity(entries.pop().state))
+        insort(entries, entry, key=_RANK)
+        self._identities.add(key)
+        return True
 
     def _spread(self, ranked: list[Entry]) -> list[Entry]:
-        if self._min_distance == 1:
-            distinct: dict[bytes, Entry] = {}
-            for entry in ranked:
-                distinct.setdefault(self._problem.identity(entry.state), entry)
-            return list(distinct.values())[: self._capacity]
         kept: list[Entry] = []
         states = np.array([entry.state for entry in ranked[: self._capacity]])
         for entry in ranked:

@@ -80,14 +80,17 @@ class Run:
         while not (self._is_over or first.finished):
             remaining = self._remaining(first)
             if workers > 1 and remaining > _WORTH_THREADS:
-                seeds = Random(self.request.seed + 1)
-                while len(self._paces) < workers and (
-                    fork := first.search.fork(seeds.getrandbits(63))
-                ):
-                    self._paces.append(Pace(fork, first.speed))
+                self._fork(first, workers - 1)
                 if len(self._paces) > 1:
                     return
             self._digest(first, first.advance(remaining, self.request.is_timed))
+
+    def _fork(self, first: Pace, count: int) -> None:
+        seeds = Random(self.request.seed + 1)
+        for _ in range(count):
+            if (search := first.search.fork(seeds.getrandbits(63))) is None:
+                return
+            self._paces.append(Pace(search, first.speed))
 
     def _run_together(self) -> None:
         """Without a time limit, slices are taken back in turn, so that the run can be repeated."""
@@ -103,9 +106,8 @@ class Run:
                     running[pool.submit(pace.advance, self._remaining(pace), is_timed)] = pace
                 if not running:
                     return
-                future = next(
-                    iter(wait(running, None, FIRST_COMPLETED).done if is_timed else running)
-                )
+                ready = wait(running, None, FIRST_COMPLETED).done if is_timed else running
+                future = next(iter(ready))
                 pace = running.pop(future)
                 self._digest(pace, future.result())
                 idle = [] if pace.finished else [pace]

@@ -8,7 +8,7 @@ import numpy as np
 
 from hopsolve.core.arrays import Array, Bits, Floats, Words, aligned_zeros
 from hopsolve.core.protocols import Request
-from hopsolve.core.steps import CALL, Island, Steps
+from hopsolve.core.steps import CALL, GRACE, Island, Steps
 from hopsolve.kernels.enumeration import LOW, MOST, enumerate_parts
 from hopsolve.linalg.network import Network
 from hopsolve.presolve.parts import Parts, whole
@@ -138,8 +138,11 @@ def offer_best_states(
         picked = (
             found if nearest == 1 else _spread(found, distances, request.solutions - chosen.size)
         )
-        for bits in _unpacked(picked, size):
+        for rank, bits in enumerate(_unpacked(picked, size)):
+            if rank and island.remaining < -GRACE:
+                return False
             island.offer(bits)
+            yield 5 * CALL  # the driver's recheck
         chosen = np.concatenate([chosen, picked])
         if is_all or not finished:
             return finished

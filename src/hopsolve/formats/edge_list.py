@@ -34,16 +34,17 @@ _MOST_TITLES = 50
 def _named_columns(cells: list[str]) -> list[int] | None:
     """Where a header puts the two ends and any weight."""
     names = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
-    found = [next((k for k, name in enumerate(names) if c.fullmatch(name)), None) for c in _COLUMNS]
-    if None in found[:2]:
-        return None
-    if found[2] is None and len(cells) == 3:
-        found[2] = 3 - found[0] - found[1]  # type: ignore[operator]
-    return (
-        [place for place in found if place is not None]
-        if found[2] is not None or len(cells) == 2
-        else None
+    tail, head, weight = (
+        next((k for k, name in enumerate(names) if column.fullmatch(name)), None)
+        for column in _COLUMNS
     )
+    if tail is None or head is None or any(map(is_number, cells)):
+        return None
+    if len(cells) == 2:
+        return [tail, head]
+    if len(cells) == 3:
+        weight = 3 - tail - head
+    return None if weight is None else [tail, head, weight]
 
 
 def _has_attributes(table: Table) -> bool:
@@ -125,8 +126,8 @@ def read(table: Table) -> Listing:
     quick = _integer_edges(table, first, width) if columns == list(range(width)) else None
     ends, labels, weights = quick or _labelled_edges(table, first, width, columns)
     check_size(str(table.path), len(labels), ends.shape[1])
-    _check_passed_over(table, first - is_headed, width, labels)
     is_weighted = len(columns) > 2
+    _check_passed_over(table, first - (is_headed and is_weighted), width, labels)
     if is_headed and not table.comments:  # from a spreadsheet, then
         _check_typing(table, labels)
     elif not (is_weighted or first or table.comments):
@@ -142,10 +143,9 @@ def _check_passed_over(table: Table, titles: int, width: int, labels: Labels) ->
     for row in range(titles):
         cells = table.cells(row)
         if known.intersection(cells[: 2 if len(cells) <= width else 1]):
-            expected = "'u v weight'" if width == 3 else "'u v'"
-            raise table.error(
-                row, f"expected {expected} like the rest, but found {show(table.rows[row])}"
-            )
+            layout = "'u v weight'" if width == 3 else "'u v'"
+            cause = f"names a node, but is not a row {layout} like the rest, or reads as a header"
+            raise table.error(row, f"{show(table.rows[row])} {cause}")
     if not labels or isinstance(labels[0], int):
         return
     for comment in table.comments:
@@ -187,21 +187,25 @@ def _check_first_edge(table: Table, ends: Array, labels: Labels) -> None:
         raise table.error(0, f"{show(table.rows[0])} {cause}")
 
 
+def _is_read_in_order(terms: Sparse, labels: Labels) -> bool:
+    """Whether `read` would find all the nodes in the edges, and in this order."""
+    ends = np.column_stack([terms.rows, terms.columns]).ravel()
+    used, appearances = np.unique(ends, return_index=True)
+    ranks = appearances if labels and isinstance(labels[0], str) else np.array(labels)
+    return used.size == terms.size and bool((np.diff(ranks) > 0).all())
+
+
 def write(draft: Draft) -> Iterator[str]:
-    terms, labels = draft.terms, draft.labels
+    terms = draft.terms
     facts = {"problem": draft.kind, **draft.facts}
-    used = np.column_stack([terms.rows, terms.columns]).ravel()
-    places, appearance = np.unique(used, return_index=True)
-    if not survives_as_text([labels[k] for k in places.tolist()]) or not survives_as_text(labels):
-        facts["names"], labels = draft.plain_labels(), range(terms.size)
-    is_sorted = not labels or not isinstance(labels[0], str)
-    is_kept = list(labels) == sorted(labels) if is_sorted else bool((np.diff(appearance) > 0).all())  # type: ignore[type-var]
-    if places.size < terms.size or not is_kept:
-        facts["order"] = draft._replace(labels=labels).plain_labels()
-    texts = np.array([str(label) for label in labels], object)
+    used = np.union1d(terms.rows, terms.columns).tolist()
+    if not (survives_as_text(draft.labels) and survives_as_text([draft.labels[k] for k in used])):
+        facts["names"] = draft.plain_labels()
+        draft = draft._replace(labels=range(terms.size))
+    if not _is_read_in_order(terms, draft.labels):
+        facts["order"] = draft.plain_labels()
+    texts = np.array([str(label) for label in draft.labels], object)
     yield from note_line("#", facts)
     yield "source\ttarget\tweight"
-    yield from map(
-        "\t".join,
-        zip(texts[terms.rows], texts[terms.columns], number_texts(terms.values), strict=True),
-    )
+    cells = texts[terms.rows], texts[terms.columns], number_texts(terms.values)
+    yield from map("\t".join, zip(*cells, strict=True))

@@ -35,10 +35,10 @@ _PLAIN_FIELDS = (
 
 def label_text(label: Hashable) -> str:
     """A label as a key of a JSON object."""
+    if type(label) is int:  # the usual case, and many times quicker
+        return str(label)
     plain = to_plain(label)
-    return (
-        plain if isinstance(plain, str) else str(plain) if type(plain) is int else json.dumps(plain)
-    )
+    return plain if isinstance(plain, str) else json.dumps(plain)
 
 
 def _point(solution: Any) -> dict[str, Any]:
@@ -132,14 +132,9 @@ def _from_rows(table: Table, problem: BinaryProblem) -> Any:
     first = next((k for k, row in enumerate(rows) if is_number(row[-1])), 0)
     rows = rows[first:]
     cells = [cell for row in rows for cell in row]
-    if (len(cells) == problem.size and all(map(is_number, cells))) or any(
-        len(row) != 2 for row in rows
-    ):
-        return np.concatenate(
-            [table.parse(row, first + k, len(row)) for k, row in enumerate(rows)]
-            if len(cells) > len(rows)
-            else [table.parse(cells, first)]
-        )
+    is_vector = len(cells) == problem.size and all(map(is_number, cells))
+    if is_vector or any(len(row) != 2 for row in rows):
+        return table.parse(cells, first, max(map(len, rows)))
     values = table.parse(cells[1::2], first).tolist()
     named: dict[str, float] = {}
     for k, (name, value) in enumerate(zip(cells[::2], values, strict=True)):

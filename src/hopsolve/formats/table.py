@@ -16,7 +16,7 @@ from hopsolve.core.limits import MAX_MAGNITUDE
 
 _PADDING = " \t,;|\xa0\x1a"  # what spreadsheets leave in empty rows and at the ends of short ones
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
+_NOT_THOUSANDS = re.compile(r",(?!\d{3}(?![\deE]))|(?<=\d{4}),|(?<=\b0),|(?<!\d),")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|REF!|VALUE!|NUM!|NAME\?)")
 _QUOTED = re.compile(r'"[^"]*"')
 
@@ -27,6 +27,11 @@ def is_number(cell: str) -> bool:
     except ValueError:
         return False
     return "_" not in cell
+
+
+def _has_decimal_commas(text: str) -> bool:
+    """Whether there is no decimal point, and some comma cannot be a mark of thousands."""
+    return "." not in text and _NOT_THOUSANDS.search(text) is not None
 
 
 def _separator(sample: Sequence[str]) -> str | None:
@@ -156,8 +161,15 @@ class Table:
         """All the rows from `first` on, which must each be `width` finite numbers."""
         if first >= len(self):
             return np.empty((0, width))
+        rows = self.rows[first:]
+        if (
+            self.separator != ","
+            and "," in self._text
+            and _has_decimal_commas(text := "\n".join(rows))
+        ):
+            rows = text.replace(",", ".").split("\n")
         try:
-            block = np.loadtxt(self.rows[first:], delimiter=self.separator, comments=None, ndmin=2)
+            block = np.loadtxt(rows, delimiter=self.separator, comments=None, ndmin=2)
             if block.shape[1] == width and np.abs(block).max() < 2**53:
                 return block
         except ValueError:
@@ -178,10 +190,8 @@ class Table:
 
         text = "\n".join(cells).replace("\N{MINUS SIGN}", "-")
         if "," in text:
-            commas = (k for k, cell in enumerate(cells) if "," in cell)
-            k = next(commas)
-            is_grouped = all(_THOUSANDS.fullmatch(cells[j]) for j in (k, *commas))
-            if is_number(cells[k]) and ("." in text or is_grouped):
+            k = next(k for k, cell in enumerate(cells) if "," in cell)
+            if is_number(cells[k]) and not _has_decimal_commas(text):
                 raise fault(k, "is ambiguous: write decimals with a point, and no thousands marks")
             text = text.replace(",", ".")
         try:

@@ -51,7 +51,8 @@ def _from_networkx(graph: Any) -> Graph:
     if graph.is_directed():
         raise InputError("graph is directed, but the problem needs an undirected one")
     labels = tuple(graph)
-    edges, _ = _entries(list(graph.edges(data="weight", default=1)), Numbering(labels))
+    listed = list(iter(graph.edges(data="weight", default=1)))  # the view's len() is a whole pass
+    edges, _ = _entries(listed, Numbering(labels))
     return Graph(edges, labels, check_matrix(edges, labels, "the weight of edge "))
 
 
