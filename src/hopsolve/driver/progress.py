@@ -11,9 +11,13 @@ _PERIOD = 0.1
 _WORTH_SHOWING = 0.3  # seconds; loading Rich would spoil a shorter limit
 
 
+def _is_notebook() -> bool:
+    return "ipykernel" in sys.modules
+
+
 def is_watched() -> bool:
     """Whether this is a terminal or a notebook."""
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return _is_notebook() or (sys.stderr is not None and sys.stderr.isatty())
 
 
 class ProgressBar:
@@ -41,7 +45,10 @@ class ProgressBar:
             self._bar = Progress(
                 BarColumn(),
                 TextColumn("{task.description}"),
-                console=Console(stderr=True),
+                # In a notebook, as plain text: Rich's own way there needs ipywidgets.
+                console=Console(
+                    stderr=True, force_jupyter=False, force_terminal=_is_notebook() or None
+                ),
                 auto_refresh=False,
                 transient=not self._was_asked_for,
                 redirect_stdout=False,

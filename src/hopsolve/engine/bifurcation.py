@@ -9,6 +9,7 @@ from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.engine import walks
 from hopsolve.engine.rows import Rows
 from hopsolve.kernels import bifurcation
+from hopsolve.kernels.bifurcation import BATCH
 from hopsolve.kernels.rows import BLOCK
 from hopsolve.linalg.network import Population, words_of
 from hopsolve.schedules.bifurcation import Controls, push_scales
@@ -33,28 +34,32 @@ def bifurcate(rows: Rows, island: Island, work: float, controls: Controls) -> St
     motion = aligned_zeros(width * 2 * padded, np.float32).reshape(width, 2, padded)
     draws = np.frombuffer(island.random.randbytes(width * size), np.int8)
     motion[:, 1, :size] = draws.reshape(width, size) / np.float32(256)
-    fields = aligned_zeros((width + 1) * padded, coarse.biases.dtype).reshape(-1, padded)
-    outputs, spins = np.zeros((2, width, padded), np.int8)
-    energies = np.empty(width)
-    arguments = (
-        *(coarse.matrix, coarse.biases, scales, motion, outputs, fields, spins, energies),
-        *(np.empty(bifurcation.BATCH, np.int64), np.empty(bifurcation.BATCH + BLOCK, np.int16)),
+    fields = aligned_zeros(width * padded, coarse.biases.dtype).reshape(width, padded)
+    outputs, spare = np.zeros((width, padded), np.int8), np.empty_like(fields[0])
+    energies, amplitudes = np.empty((2, width))
+    shared = (
+        *(coarse.matrix, coarse.biases, motion, outputs, fields),
+        *(np.empty(BATCH, np.int64), np.empty(BATCH + BLOCK, np.int16)),
     )
     plan = Selections(steps / width / _STEPS_PER_SELECTION, _SELECTIONS)
     step_work, finish = width * coarse.replica_work, 0.03 * planned
+    row_work = 0.7 * coarse.flip_work  # rows are added several at a time
     yield 20 * CALL + 3 * width * size
     reserve = 2 * rows.closing_work + finish + size * rows.flip_work
     for first, last, ticks in island.stages(work, plan.count, reserve):
         count = max(1, round(ticks / step_work))
-        changes = bifurcation.bifurcate(*arguments, *controls.between(first, last), count)
-        used = (count + 1) * width * (20 + padded / 5) + 0.7 * changes * coarse.flip_work
-        step_work = used / (count + 1)
+        stage = controls.between(first, last)
+        changes = bifurcation.bifurcate(*shared, scales, amplitudes, *stage, count)
+        used = count * width * (20 + padded / 5) + changes * row_work
+        step_work = used / count
         yield 3 * CALL + used
         if plan.is_due(last):
+            yield CALL + row_work * bifurcation.round_off(*shared, spare, energies)
             parents, children = select(energies, 0.25)
             for array in (motion, outputs, fields):
                 array[children] = array[parents]
             motion[children, 1] *= 0.5  # so that a child soon leaves its parent's path
             yield 6 * CALL
-    best = words_of(spins[energies.argmin(), :size] < 0)
+    yield CALL + row_work * bifurcation.round_off(*shared, spare, energies)
+    best = words_of(motion[energies.argmin(), 0, :size] < 0)
     return (yield from walks.anneal(rows, island, finish, best, _FINISH))

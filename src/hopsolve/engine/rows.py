@@ -47,21 +47,22 @@ class Rows:
 
     def _fill_whole(self) -> bool:
         """Returns whether the weights fitted in 8 or in 16 bits."""
-        peak = self._fill(np.int8, 0.5)
-        if 127 < peak <= 32767:
+        self._fill(np.int8, 0.5)
+        if 127 < self.peak <= 32767:
             self._fill(np.int16, 0.5)
-        return peak <= 32767
+        return self.peak <= 32767
 
-    def _fill(self, dtype: type, half: float) -> float:
+    def _fill(self, dtype: type, half: float) -> None:
         self.matrix = aligned_zeros(self.padded**2, dtype).reshape(self.padded, -1)
-        return rows.fill_rows(*self.network.arrays, 1 / self.quantum, half, self.matrix)
+        peak = rows.fill_rows(*self.network.arrays, 1 / self.quantum, half, self.matrix)
+        self.peak: float = (peak + half) // 1 if half else peak  # the largest weight, in quanta
 
     @cached_property
     def coarse(self) -> Rows:
         """Rows of integers: these, or a rounded copy that serves while the network is hot."""
         if self.is_whole:
             return self
-        peak = max(self.matrix.max(), -self.matrix.min()) * self.quantum or self.reach
+        peak = self.peak * self.quantum or self.reach
         typical = self.network.sums[1, :-1].mean() / max(self.network.degree, 1)
         levels = 126 if peak < 8 * typical else 32000
         return Rows(self.network, max(peak / levels, self.reach / 2**30))
