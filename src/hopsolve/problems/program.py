@@ -43,7 +43,7 @@ class Program(BinaryProblem):
         sense: Sense = "min",
         names: Any = None,
     ) -> None:
-        if not isinstance(constraints, tuple | list | dict) or constraints:
+        if not isinstance(constraints, tuple | list | dict | None) or constraints:
             raise InputError("constraints are not supported by this version of hopsolve")
         terms = as_terms(quadratic, linear, names, ("quadratic", "linear"))
         super().__init__(terms, as_scalar(offset, "offset"), as_sense(sense))
