@@ -19,6 +19,7 @@ from hopsolve.schedules.temperatures import USUAL, Heating
 
 _BOUT_SWEEPS = 600
 _MERGES_PER_ANNEAL = 4
+_OUTWEIGHS_MERGES = 1.5e7  # ticks
 _PROBE_SWEEPS = 24
 _PROBE_DONORS = 7
 _PROBE_DEGREE = 24  # networks with more neighbours than this never pass the probe
@@ -148,16 +149,19 @@ class LanePortfolio:
         """A long run is several bouts, merged in turn: one state that is only ever improved
         stalls, as its donors are so much worse than it is."""
         end, pool, best = island.spent + work, merging.Pool(self.network), None
-        bouts = max(1, round(min(work, island.remaining) / (_BOUT_SWEEPS * self.sweep_work)))
-        each = min(work, island.remaining) / bouts
+        planned = min(work, island.remaining)
+        # Merges of small networks are mostly Python, which one thread runs at a time. A long
+        # search can afford anneals that outweigh them.
+        least = min(island.spent / 30, _OUTWEIGHS_MERGES)
+        each = planned / max(1, round(planned / max(_BOUT_SWEEPS * self.sweep_work, 3 * least)))
         while best is None or (left := min(end - island.spent, island.remaining)) > each / 4:
-            found = yield from self._bout(island, each if best is None else min(each, left))
+            found = yield from self._bout(island, each if best is None else min(each, left), least)
             best = yield from pool.absorb(island, best, Population.of(found), each)
         return Population.of(best)
 
-    def _bout(self, island: Island, work: float) -> Steps[State]:
+    def _bout(self, island: Island, work: float, least: float) -> Steps[State]:
         end, best = island.spent + work, None
-        each = 4 * sqrt(max(work, 0) * self.sweep_work)
+        each = max(4 * sqrt(max(work, 0) * self.sweep_work), least)
         while best is None or min(end - island.spent, island.remaining) > 1.5 * each:
             anneal = lanes.anneal(self.layout, island, each, heating=_SHORT, selections=0)
             population = yield from anneal
