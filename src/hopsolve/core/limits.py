@@ -9,8 +9,14 @@ MAX_SOLUTIONS = 100_000
 MAX_WORKERS = 1024
 
 
-def check_size(where: str, variables: int, entries: int = 0) -> None:
+def size_fault(variables: int, entries: int) -> str | None:
     if variables > MAX_VARIABLES:
-        raise InputError(f"{where}: {variables:,} variables is past the limit of {MAX_VARIABLES:,}")
+        return f"{variables:,} variables is past the limit of {MAX_VARIABLES:,}"
     if entries > MAX_ENTRIES:
-        raise InputError(f"{where}: {entries:,} entries is past the limit of {MAX_ENTRIES:,}")
+        return f"{entries:,} entries is past the limit of {MAX_ENTRIES:,}"
+    return None
+
+
+def check_size(where: str, variables: int, entries: int = 0) -> None:
+    if fault := size_fault(variables, entries):
+        raise InputError(f"{where}: {fault}")

@@ -10,7 +10,6 @@ import numpy as np
 from hopsolve.core.arrays import Array
 from hopsolve.core.errors import InputError, show
 from hopsolve.core.forms import Form, Sparse
-from hopsolve.core.limits import check_size
 from hopsolve.formats.notes import to_plain
 from hopsolve.formats.table import Table
 from hopsolve.inputs.graphs import from_adjacency, from_edges, without_repeats
@@ -64,7 +63,7 @@ def coordinates(
     table: Table, header: int, size: int, count: int, base: int, layout: Layout, width: int = 3
 ) -> Listing:
     """The `count` rows of `i j value`, or of `i j` alone, that follow a header."""
-    check_size(f"{table.path}, {table.line(header)}", size, count)
+    table.check_size(header, size, count)
     first = header + 1
     block = table.numbers(first, width, "'i j value'" if width == 3 else "'i j'")
     table.check_count(header, count, "entries")

@@ -9,7 +9,6 @@ import numpy as np
 
 from hopsolve.core.errors import InputError, show
 from hopsolve.core.forms import Dense
-from hopsolve.core.limits import check_size
 from hopsolve.formats.listing import Draft, Listing, coordinates, entry_lines
 from hopsolve.formats.notes import note_line
 from hopsolve.formats.table import Table
@@ -54,7 +53,7 @@ def read(table: Table) -> Listing:
         return coordinates(
             table, header, size, counts[2], 1, "triangle" if is_symmetric else "matrix", width
         )
-    check_size(f"{table.path}, {table.line(header)}", size, size * size)
+    table.check_size(header, size, size * size)
     values = table.numbers(header + 1, 1, "one number")[:, 0]
     table.check_count(header, size * (size + 1) // 2 if is_symmetric else size * size, "entries")
     matrix = np.empty((size, size))

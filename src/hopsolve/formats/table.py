@@ -12,7 +12,7 @@ import numpy as np
 
 from hopsolve.core.arrays import Array, Floats
 from hopsolve.core.errors import InputError, show
-from hopsolve.core.limits import MAX_MAGNITUDE
+from hopsolve.core.limits import MAX_MAGNITUDE, size_fault
 
 _PADDING = " \t,;|\xa0\x1a"  # what spreadsheets leave in empty rows and at the ends of short ones
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
@@ -216,6 +216,11 @@ class Table:
                 first + row, f"index {block[row, column]:.15g} is not one of {allowed}"
             )
         return np.ascontiguousarray(block.T - base, np.intp)
+
+    def check_size(self, header: int, variables: int, entries: int) -> None:
+        """Finding a row's line takes a pass over the file, so only a refusal does."""
+        if fault := size_fault(variables, entries):
+            raise self.error(header, fault)
 
     def check_count(self, header: int, promised: int, what: str) -> None:
         """The rows after `header` must be as many as it says."""
