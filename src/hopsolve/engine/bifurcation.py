@@ -50,7 +50,7 @@ def bifurcate(rows: Rows, island: Island, work: float, controls: Controls) -> St
         count = max(1, round(ticks / step_work))
         stage = controls.between(first, last)
         changes = bifurcation.bifurcate(*shared, scales, amplitudes, *stage, count)
-        used = count * width * (20 + padded / 5) + changes * row_work
+        used = count * width * coarse.scan_work + changes * row_work
         step_work = used / count
         yield 3 * CALL + used
         if plan.is_due(last):

@@ -13,7 +13,7 @@ from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.kernels import graphs
 from hopsolve.kernels.annealing import Tier, fill_tier
 from hopsolve.kernels.noise import NOISE_SIZE
-from hopsolve.linalg.network import Network, single
+from hopsolve.linalg.network import Network, pass_work, single
 from hopsolve.presolve.reduction import Reduction
 from hopsolve.schedules.temperatures import Temperatures
 
@@ -55,7 +55,7 @@ class Layout:
         """The ticks of a sweep of the annealing kernel."""
         tier, _, first, end = self.bands.T
         entries = self.network.indptr[end] - self.network.indptr[first]
-        return float((_TIER_COST[tier] * (0.45 * entries + 1.5 * (end - first) + 90)).sum())
+        return float((_TIER_COST[tier] * (pass_work(entries, end - first) + 90)).sum())
 
 
 def _quantum(network: Network, cold: float) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from math import sqrt
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class Rows:
         self.network, self.size = network, network.size - 1
         self.padded = -(-self.size // BLOCK) * BLOCK
         self.quantum = quantum or network.grain
-        total, _, self.power, _ = network.sums.sum(axis=1).tolist()
+        total, _, power, _ = network.sums.sum(axis=1).tolist()
         self.zero = -total / 4  # the network's energy where the kernels' is 0
         self.reach = float(network.sums[1, :-1].max())
         span = self.reach / self.quantum + (self.size if quantum else 0) if self.quantum else np.inf
@@ -42,7 +43,9 @@ class Rows:
         self.biases: Array = np.zeros(self.padded, field_type)
         self.biases[: self.size] = np.rint(biases) if self.is_whole else biases
         self.flip_work = 10 + self.padded * (self.matrix.itemsize + self.biases.itemsize) / 160
-        self.replica_work = 20 + self.padded / 5 + _MOVING * self.size * self.flip_work
+        self.spread = sqrt(power / self.size) / self.quantum  # the size of a random field
+        self.scan_work = 20 + self.padded / 5  # a replica's step, without the rows that it adds
+        self.replica_work = self.scan_work + _MOVING * self.size * self.flip_work
         self.temperatures: Temperatures | None = None  # measured by the first anneal
 
     def _fill_whole(self) -> bool:

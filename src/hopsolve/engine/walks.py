@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -56,8 +55,7 @@ def anneal(
     The first anneal guesses its temperatures as for random weights, and measures them for the rest.
     """
     if rows.temperatures is None:
-        spread = sqrt(rows.power / rows.size) / rows.quantum
-        schedule = np.array([0.35 * spread * heating.warmth, 0.0])
+        schedule = np.array([0.35 * rows.spread * heating.warmth, 0.0])
     else:
         schedule = rows.temperatures.schedule(heating) / rows.quantum
     walk, noise = _start(rows, island, start), EXPONENTIAL.copy()
@@ -108,7 +106,7 @@ def hop(rows: Rows, island: Island, work: float) -> Steps[Population]:
     walk = _start(rows, island, None)
     arguments = (*walk, *_unheld(rows), np.empty_like(walk.spins), np.empty_like(walk.fields))
     step_work = tabu_step_work(rows)
-    temperature = 0.03 * sqrt(rows.power / rows.size) / rows.quantum
+    temperature = 0.03 * rows.spread
     yield 6 * CALL + rows.size * rows.flip_work / 2
     for first, last, ticks in island.stages(work, _HOP_STAGES, rows.closing_work):
         rate = _HOP_RATES[0] * (_HOP_RATES[1] / _HOP_RATES[0]) ** ((first + last) / 2)

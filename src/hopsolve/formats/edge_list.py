@@ -14,7 +14,7 @@ from hopsolve.core.limits import check_size
 from hopsolve.formats.listing import Draft, Listing, number_texts
 from hopsolve.formats.names import is_integer, numbered, survives_as_text, typed_labels
 from hopsolve.formats.notes import note_line
-from hopsolve.formats.table import Table, is_number
+from hopsolve.formats.table import MOST_TITLES, Table, is_number
 from hopsolve.inputs.labels import Labels
 
 _END = r"(node|vertex|var|variable|end|id)"
@@ -28,7 +28,6 @@ _COLUMNS = [
 ]
 _ATTRIBUTES = re.compile(r"\{(?:.*['\"]weight['\"]: (?:np\.\w+\()?([^,})]+))?.*\}$")
 _PADDED_INTEGER = re.compile(r"\n(?:-?\d+[ \t,;|]+)?(?:\+|-0|0\d)")  # in either label
-_MOST_TITLES = 50
 
 
 def _named_columns(cells: list[str]) -> list[int] | None:
@@ -53,13 +52,13 @@ def _has_attributes(table: Table) -> bool:
 
 
 def announces_itself(table: Table) -> bool:
-    top = range(min(len(table), _MOST_TITLES))
+    top = range(min(len(table), MOST_TITLES))
     return _has_attributes(table) or any(_named_columns(table.cells(row)) for row in top)
 
 
 def _locate(table: Table) -> tuple[int, int, list[int], bool]:
     """The first edge's row, the width of the rows, the columns to use, and if a header said so."""
-    for row in range(min(len(table), _MOST_TITLES)):
+    for row in range(min(len(table), MOST_TITLES)):
         cells = table.cells(row)
         if columns := _named_columns(cells):
             return row + 1, len(cells), columns, True

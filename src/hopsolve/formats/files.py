@@ -14,7 +14,7 @@ from hopsolve.core.forms import Sparse
 from hopsolve.formats import csv_matrix, detection, edge_list, matrix_market, qbsolv, rudy
 from hopsolve.formats.listing import Draft, Listing
 from hopsolve.formats.notes import read_note
-from hopsolve.formats.table import Table
+from hopsolve.formats.table import COMMENT, Table
 from hopsolve.inputs.labels import Numbering, as_labels
 from hopsolve.problems.binary import BinaryProblem
 from hopsolve.problems.program import as_sense
@@ -25,7 +25,7 @@ class Format(NamedTuple):
     write: Callable[[Draft], Iterator[str]]
     extensions: tuple[str, ...]  # that choose it for writing
     kind: str | None = None  # what its files are, where the format settles that
-    comment: str = "#%"
+    comment: str = COMMENT
 
 
 FORMATS = {
@@ -99,7 +99,7 @@ def load(
     kind, name = _chosen(problem, "problem", KINDS), _chosen(format, "format", FORMATS)
     text = read_text(path)
     name = name or detection.by_signature(path, text)
-    table = Table(path, text, FORMATS[name or "rudy"].comment)
+    table = Table(path, text, FORMATS[name].comment if name else COMMENT)
     note = read_note(table)
     noted_kind = _chosen(note.get("problem"), f"{path}: problem", KINDS)
     name = name or detection.by_shape(table, kind or noted_kind)

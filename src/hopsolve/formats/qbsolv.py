@@ -10,14 +10,14 @@ import numpy as np
 from hopsolve.core.errors import InputError, show
 from hopsolve.formats.listing import Draft, Listing, coordinates, entry_lines
 from hopsolve.formats.notes import note_line
-from hopsolve.formats.table import Table
+from hopsolve.formats.table import MOST_TITLES, Table
 
 COMMENT = "cC#%"
 HEADER = re.compile(r'^[ \t,;"]*p[ \t,;"]+qubo\b', re.IGNORECASE | re.MULTILINE)
 
 
 def read(table: Table) -> Listing:
-    header = next((k for k, row in enumerate(table.rows[:50]) if HEADER.match(row)), None)
+    header = next((k for k, row in enumerate(table.rows[:MOST_TITLES]) if HEADER.match(row)), None)
     if header is None:
         raise InputError(f"{table.path}: the header 'p qubo 0 n diagonals couplers' is missing")
     if (stray := table.first_numeric_row()) < header:

@@ -14,6 +14,8 @@ from hopsolve.core.arrays import Array, Floats
 from hopsolve.core.errors import InputError, show
 from hopsolve.core.limits import MAX_MAGNITUDE, size_fault
 
+COMMENT = "#%"  # the marks that start one
+MOST_TITLES = 50  # rows above the data
 _PADDING = " \t,;|\xa0\x1a"  # what spreadsheets leave in empty rows and at the ends of short ones
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _NOT_THOUSANDS = re.compile(r",(?!\d{3}(?![\deE]))|(?<=\d{4}),|(?<=\b0),|(?<!\d),")
@@ -54,7 +56,7 @@ def _separator(sample: Sequence[str]) -> str | None:
 class Table:
     """The rows of a file that are neither empty nor comments. Messages give their lines."""
 
-    def __init__(self, path: Path, text: str, comment: str = "#%") -> None:
+    def __init__(self, path: Path, text: str, comment: str = COMMENT) -> None:
         self.path, self._comment, self._text = path, comment, text
         rows = self._trimmed_lines()
         self.rows, self.comments = list(filter(None, rows)), []
@@ -148,7 +150,9 @@ class Table:
 
     def first_numeric_row(self) -> int:
         """The first row below any titles, or the number of rows if there is none."""
-        rows = (k for k in range(min(len(self), 50)) if all(map(is_number, self.values(k))))
+        rows = (
+            k for k in range(min(len(self), MOST_TITLES)) if all(map(is_number, self.values(k)))
+        )
         return next(rows, len(self))
 
     def whole(self, row: int, cell: str, what: str) -> int:

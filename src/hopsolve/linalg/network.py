@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from functools import cached_property
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,11 @@ from hopsolve.core.forms import Dense, Form
 from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.kernels import graphs, replicas
 from hopsolve.kernels.scanning import scan_numbers
+
+
+def pass_work(entries: Any, neurons: Any) -> Any:
+    """The ticks of one sweep in lanes over this many entries and neurons."""
+    return 0.45 * entries + 1.5 * neurons
 
 
 class State(NamedTuple):
@@ -79,7 +84,7 @@ class Network:
         self.indptr, self.indices, self.weights, self.offset = indptr, indices, weights, offset
         self.arrays = (indptr, indices, weights)
         self.size = indptr.size - 1
-        self.pass_work = 0.45 * weights.size + 1.5 * self.size  # the ticks of a sweep in lanes
+        self.pass_work: float = pass_work(weights.size, self.size)
         self.scatter = min(1 + self.size / 100_000, 4)  # what cache misses add to irregular work
 
     @classmethod
