@@ -42,6 +42,14 @@ class Solution:
         """The point in the problem's own terms: a dict by name, or a set of nodes."""
         return self.problem.answer(self.state)
 
+    def __getitem__(self, key: Any) -> Any:
+        """The value of a variable by its name, or of any expression of a `Model`."""
+        if hasattr(key, "value_in"):
+            return key.value_in(self.problem, self.state)
+        return key in self.answer if isinstance(self.answer, set) else self.answer[key]
+
+    __iter__ = None  # or `__getitem__` would make it look like a sequence
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Result(Solution):
@@ -50,6 +58,7 @@ class Result(Solution):
     status: Status
     bound: float | None
     violations: dict[str, float] = field(repr=False)
+    conflict: list[str] = field(repr=False)
     solutions: list[Solution] = field(repr=False)
     history: list[tuple[float, float]] = field(repr=False)
     elapsed: float

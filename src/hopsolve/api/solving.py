@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from math import inf
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,11 +19,14 @@ from hopsolve.driver.progress import ProgressBar, is_watched
 from hopsolve.driver.run import Run
 from hopsolve.inputs.numbers import as_count, as_scalar
 from hopsolve.kernels.compiling import now
-from hopsolve.problems.binary import BinaryProblem
+from hopsolve.problems.binary import as_problem
+
+if TYPE_CHECKING:
+    from hopsolve.modeling.model import Model
 
 
 def solve(
-    problem: Problem,
+    problem: Problem | Model,
     method: str | Method = "auto",
     *,
     time_limit: float | None = None,
@@ -42,7 +45,7 @@ def solve(
     """Search for the best answer to a problem, and recheck it from the problem's own data.
 
     Args:
-        problem: A `Program`, an `Ising` or a `MaxCut`, as `read` also gives.
+        problem: A `Model`, a `Program`, an `Ising` or a `MaxCut`, or what `read` gives.
         method: A name from `hopsolve.methods`, or its settings object.
         time_limit: Seconds for the whole call, one-time compilation apart. With neither this
             nor `max_sweeps`, the search stops when it has stalled.
@@ -63,11 +66,7 @@ def solve(
     3.0
     """
     started = now()
-    if not isinstance(problem, BinaryProblem):
-        raise InputError(
-            f"problem must be a Program, an Ising or a MaxCut, not {show(problem)}; "
-            "hopsolve.read opens files"
-        )
+    problem = as_problem(problem)
     if device != "cpu":
         raise InputError(f"device={show(device)} is not supported by this version; use 'cpu'")
     if executor is not None:
@@ -119,9 +118,9 @@ def _usable_cores() -> int:
 def _result(run: Run, method: Method) -> Result:
     problem, entries = run.problem, run.archive.entries
     best = entries[0]
-    status = (
-        Status.UNKNOWN if best.violations else Status.OPTIMAL if run.proved else Status.FEASIBLE
-    )
+    status = Status.OPTIMAL if run.proved else Status.FEASIBLE
+    if best.violations:
+        status = Status.UNKNOWN if run.conflict is None else Status.INFEASIBLE
     return Result(
         problem,
         best.state,
@@ -129,6 +128,7 @@ def _result(run: Run, method: Method) -> Result:
         status=status,
         bound=run.bound,
         violations=best.violations,
+        conflict=list(run.conflict or ()) if best.violations else [],
         solutions=[Solution(problem, e.state, e.objective) for e in entries if not e.violations],
         history=list(run.history),
         elapsed=run.elapsed,

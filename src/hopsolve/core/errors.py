@@ -13,4 +13,5 @@ class InputError(ValueError):
 
 def show(value: Any) -> str:
     """A user's value for a message: short, and with control characters escaped."""
-    return _SHORT.repr(value.item() if getattr(value, "ndim", None) == 0 else value)
+    is_scalar = getattr(value, "ndim", None) == 0 and hasattr(value, "item")
+    return _SHORT.repr(value.item() if is_scalar else value)

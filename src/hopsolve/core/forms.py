@@ -6,10 +6,13 @@ Nothing here calls BLAS, whose threads would defy `workers=1`, or any kernel of 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+from operator import mul
 
 import numpy as np
 
 from hopsolve.core.arrays import Array, Floats
+from hopsolve.core.compressed import Compressed
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +28,9 @@ class Sparse:
         return float(np.einsum("k,k", self.values, factors.astype(np.float64)))
 
     def product(self, left: Array, right: Array) -> float:
-        """left'·M·right, for vectors of small integers."""
+        """left'·M·right, for vectors of integers."""
+        if left.itemsize > 1:  # products of integer variables may not fit their type
+            left = left.astype(np.float64)
         return self._total(left.take(self.rows) * right.take(self.columns))
 
     def cut(self, x: Array) -> float:
@@ -50,8 +55,39 @@ class Sparse:
         keep = self.rows != self.columns
         return Sparse(self.size, self.rows[keep], self.columns[keep], self.values[keep])
 
+    def renumbered(self, places: Array, size: int) -> Sparse:
+        return Sparse(size, places[self.rows], places[self.columns], self.values)
+
     def sparse(self) -> Sparse:
         return self
+
+    def compressed(self) -> Compressed:
+        return Compressed.of(self.size, self.rows, self.columns, self.values)
+
+
+class ByRows(Sparse):
+    """Entries row by row. Under constraints few variables are 1, and only their rows are read."""
+
+    size: int
+    matrix: Compressed
+
+    def __init__(self, matrix: Compressed) -> None:
+        self.__dict__.update(size=matrix.height, matrix=matrix, values=matrix.values)
+
+    @cached_property
+    def rows(self) -> Array:
+        return self.matrix.owners()
+
+    @cached_property
+    def columns(self) -> Array:
+        return self.matrix.indices.astype(np.intp)
+
+    def product(self, left: Array, right: Array) -> float:
+        used = left.nonzero()[0]
+        return float((self.matrix.take(used).times(right) * left[used]).sum())
+
+    def compressed(self) -> Compressed:
+        return self.matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,18 +123,25 @@ class Dense:
         rows, columns = np.divmod(np.flatnonzero(self.values != 0), max(self.size, 1))
         return Sparse(self.size, rows, columns, self.values[rows, columns])
 
+    def compressed(self) -> Compressed:
+        return Compressed.from_dense(self.values.astype(np.float64, copy=False))
+
 
 Form = Sparse | Dense
 
 
 def exact_product(form: Form, left: Array, right: Array) -> int:
-    """left'·M·right in unbounded integers, for whole numbers below 2**63."""
+    """left'·M·right in unbounded integers, for whole numbers."""
+    if left.itemsize > 1:  # the values of integer variables, whose products may be large
+        left = left.astype(object)
     if isinstance(form, Dense):
         return exact_dot(form.values.ravel(), np.outer(left, right).ravel())
     return exact_dot(form.values, left[form.rows] * right[form.columns])
 
 
-def exact_dot(values: Array, signs: Array) -> int:
-    """The sum of whole numbers below 2**63 that are each added, subtracted or left out."""
-    terms = values.astype(np.int64) * signs
+def exact_dot(values: Array, factors: Array) -> int:
+    """The sum of the products of whole numbers. It is quick where the factors are signs."""
+    if factors.itemsize > 1 or np.abs(values).max(initial=0) >= 2**63:
+        return sum(map(mul, map(int, values.tolist()), map(int, factors.tolist())))
+    terms = values.astype(np.int64) * factors
     return (int((terms >> 32).sum()) << 32) + int((terms & 0xFFFFFFFF).sum())

@@ -68,6 +68,7 @@ class Step(NamedTuple):
     bound: float | None  # on the objective, in the problem's own sense
     finished: bool  # there is nothing more to try
     proved: bool  # the candidates so far include the best that exist
+    conflict: Sequence[str] | None = None  # constraints that are proved unable to hold together
 
 
 class Search(Protocol):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from math import inf
 from random import Random
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from hopsolve.core.arrays import Array
 from hopsolve.core.protocols import Step
@@ -19,6 +19,16 @@ GRACE = 5e6  # the ticks by which a step that is worth finishing may pass the li
 _LEAST_SLICE = 20_000.0
 
 
+class View(Protocol):
+    """Translates states, for a plan that works on only some of the problem's variables."""
+
+    is_sound: bool  # whether a proof for those holds for the whole
+
+    def lift(self, bits: Array) -> Array: ...
+
+    def restrict(self, bits: Array) -> Array: ...
+
+
 class Island:
     """One worker's search: it runs a plan in slices, and is the plan's view of the driver."""
 
@@ -29,6 +39,8 @@ class Island:
         self.patience = inf
         self.bound: float | None = None
         self.proved = False
+        self.conflict: Sequence[str] | None = None
+        self.view: View | None = None
         self.shared_plan: Plan | None = None  # what further islands should run
         self.inbox: list[Array] = []
         self._outbox: list[Array] = []
@@ -55,7 +67,7 @@ class Island:
         yield 0.0
 
     def offer(self, state: Array) -> None:
-        self._outbox.append(state)
+        self._outbox.append(state if self.view is None else self.view.lift(state))
 
     def stages(
         self, work: float, count: int = 1, reserve: float = 0.0
@@ -87,17 +99,19 @@ class Island:
                 finished = False
                 break
         candidates, self._outbox = self._outbox, []
-        return Step(candidates, self.spent - start, self.bound, finished, self.proved)
+        proved = self.proved and (self.view is None or self.view.is_sound)
+        return Step(candidates, self.spent - start, self.bound, finished, proved, self.conflict)
 
     def fork(self, seed: int) -> Island | None:
         if self.shared_plan is None:
             return None
         island = Island(self.shared_plan, seed)
         island.sweep_work, island.patience = self.sweep_work, self.patience
+        island.view = self.view
         return island
 
     def receive(self, state: Array) -> None:
-        self.inbox = [state]
+        self.inbox = [state if self.view is None else self.view.restrict(state)]
 
     def close(self) -> None:
         """Free the plan's arrays now: it refers back to the island, which would delay that."""

@@ -40,6 +40,7 @@ class Run:
         self.history: list[tuple[float, float]] = []
         self.bound: float | None = None
         self.proved = False
+        self.conflict: Sequence[str] | None = None
         self.reason: str | None = None
         self._on_improvement, self._on_slice = on_improvement, on_slice
         self._paces: list[Pace] = []
@@ -124,9 +125,15 @@ class Run:
     def _digest(self, pace: Pace, step: Step) -> None:
         pace.count(step)
         if step.bound is not None:
-            self.bound = self.problem.round_bound(step.bound)
-        if step.candidates or step.proved:
+            bound, tighter = (
+                self.problem.round_bound(step.bound),
+                max if self.problem.sense == "min" else min,
+            )
+            self.bound = bound if self.bound is None else tighter(bound, self.bound)
+        if step.candidates or (self.archive.entries and (step.proved or step.bound is not None)):
             self._take(step.candidates, pace, step.proved)
+        if step.conflict is not None:
+            self.conflict, self.bound = step.conflict, None
         if self._on_slice is not None:
             self._on_slice(self)
         if self._is_over:
@@ -136,7 +143,9 @@ class Run:
             self._cut_off = min(self._cut_off, self.elapsed + _INTERRUPT_GRACE)
         if self.limits.stalls and self.reason is None and self._has_stalled(pace):
             self.reason = "stalled"
-        if step.proved:
+        if self.conflict is not None and (pace.finished or self._is_past_cut_off()):
+            self._end("proved")
+        elif step.proved:
             self._end("stalled")  # rounding spoiled the proof, and there is nothing more to try
         elif self._is_past_cut_off() or all(pace.finished for pace in self._paces):
             self._end(self.reason or self._limit)

@@ -19,9 +19,11 @@ from hopsolve.engine.portfolio import LanePortfolio, Portfolio, RowPortfolio, is
 from hopsolve.engine.presolving import presolve, should_enumerate
 from hopsolve.engine.rows import ROWS_DENSITY, WALK_DENSITY, Rows
 from hopsolve.exact.enumeration import offer_best_states
+from hopsolve.exact.method import needs_rows
 from hopsolve.linalg.network import Network, bits_of, single
 from hopsolve.presolve.reduction import Reduction
 from hopsolve.problems.binary import BinaryProblem
+from hopsolve.problems.program import Program
 
 _WALK_BYTES = 4e7
 _START_PASSES = 60  # what it takes to lay a network out and run one generation
@@ -44,6 +46,10 @@ class Auto:
 
     def start(self, problem: Problem, request: Request) -> Search:
         assert isinstance(problem, BinaryProblem)
+        if isinstance(problem, Program) and needs_rows(problem, request):
+            from hopsolve.engine.constrained.plan import plan
+
+            return Island(partial(plan, _plan, problem, request), request.seed)
         return Island(partial(_plan, problem, request), request.seed)
 
 
@@ -69,7 +75,7 @@ def _plan(problem: BinaryProblem, request: Request, island: Island) -> Steps[Non
     if request.solutions == 1:
         reduction = yield from presolve(island, network, request)
     core = reduction.network
-    island.bound = (core.offset + core.floor) * (1 if problem.sense == "min" else -1)
+    island.bound = (core.offset + core.floor) * problem.sign
     if core.size == 1:
         island.offer(bits_of(reduction.lift(core.zeros())))
         island.proved = True

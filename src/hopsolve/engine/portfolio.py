@@ -28,7 +28,9 @@ _REHEATS = 0.3  # the share of repeated generations that start from the best sta
 _SHORT, _HOT = Heating(warmth=1.3), Heating(warmth=2.0, chill=2.0)
 _REHEAT = Heating(warmth=0.65, hubs=0.0)
 
-Opening = tuple[list[Generation], State | None]  # the favourite first; any state found on the way
+Opening = tuple[
+    list[Generation[Population]], State | None
+]  # the favourite first; any state found on the way
 
 
 def _is_glassy(network: Network) -> bool:
@@ -53,8 +55,8 @@ def is_penalised(network: Network) -> bool:
 
 
 def _with_walks(
-    entrants: list[Generation], network: Network, rows: Callable[[], Rows] | None
-) -> list[Generation]:
+    entrants: list[Generation[Population]], network: Network, rows: Callable[[], Rows] | None
+) -> list[Generation[Population]]:
     """Add tabu search where there are rows, and put hopping first where there are penalties."""
     if rows is None:
         return entrants
@@ -72,7 +74,7 @@ class RowPortfolio:
     def open(self, island: Island) -> Steps[Opening]:
         yield 5 * CALL
         network = self.rows.network
-        entrants: list[Generation] = [self._bifurcate, self._anneal]
+        entrants: list[Generation[Population]] = [self._bifurcate, self._anneal]
         entrants = entrants if _is_glassy(network) else entrants[::-1]
         return _with_walks(entrants, network, lambda: self.rows), None
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
+from math import ceil, inf
 from typing import ClassVar
 
 from hopsolve.core.errors import InputError
@@ -13,7 +14,9 @@ from hopsolve.exact.enumeration import BLOCK_WORK, LARGEST, fix_parts, offer_bes
 from hopsolve.linalg.network import Network, bits_of
 from hopsolve.presolve.parts import split
 from hopsolve.presolve.reduction import Reduction
+from hopsolve.presolve.structure import Structure
 from hopsolve.problems.binary import BinaryProblem
+from hopsolve.problems.program import Program
 
 _SWEEP_WORK = 256 * BLOCK_WORK  # a million states count as a sweep
 
@@ -29,7 +32,15 @@ class Exact:
 
     def start(self, problem: Problem, request: Request) -> Search:
         assert isinstance(problem, BinaryProblem)
+        if isinstance(problem, Program) and needs_rows(problem, request):
+            return Island(partial(_constrained_plan, problem, request), request.seed)
         return Island(partial(_plan, problem, request), request.seed)
+
+
+def needs_rows(problem: Program, request: Request) -> bool:
+    """Whether it takes the search for constraints, which also knows that one integer can have
+    several encodings."""
+    return bool(problem.rows) or (request.solutions > 1 and not problem.is_binary)
 
 
 def _check_size(size: int, what: str) -> None:
@@ -52,6 +63,18 @@ def _plan(problem: BinaryProblem, request: Request, island: Island) -> Steps[Non
         island.proved = yield from offer_best_states(island, network, request, problem.mirrored)
     else:
         yield from _prove(island, network)
+
+
+def _constrained_plan(problem: Program, request: Request, island: Island) -> Steps[None]:
+    from hopsolve.exact import proofs
+
+    if (findings := (yield from proofs.presolved(island, problem, request))) is not None:
+        structure = Structure.of(findings.part.system)
+        _check_size(ceil(structure.entropy), "presolve leaves as many states as there are of")
+        yield from island.count_sweeps(_SWEEP_WORK)
+        if not (yield from proofs.exhaust(findings, structure, inf)):
+            return
+    yield from proofs.conclude(island, problem, findings, _constrained_plan)
 
 
 def _prove(island: Island, network: Network) -> Steps[None]:

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from hopsolve.core.arrays import Array
+from hopsolve.core.constraints import BlockNames
 from hopsolve.core.errors import InputError, show
 
 Labels = Sequence[Hashable]
 
 
 def as_labels(given: Any, argument: str) -> Labels:
-    if isinstance(given, range):
+    if isinstance(given, range | BlockNames):
         return given
     if isinstance(given, str | set | frozenset) or not isinstance(given, Iterable):
         raise InputError(f"{argument} must be a sequence of labels, not {show(given)}")

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hopsolve.core.arrays import Array
+from hopsolve.core.compressed import Compressed
 from hopsolve.core.errors import InputError, show
-from hopsolve.core.forms import Dense, Form, Sparse, exact_dot, exact_product
+from hopsolve.core.forms import ByRows, Dense, Form, Sparse, exact_dot, exact_product
 from hopsolve.core.limits import check_size
 from hopsolve.inputs.labels import Labels, Numbering, as_labels
 from hopsolve.inputs.numbers import Scale, as_numbers, check_numbers
@@ -23,7 +24,7 @@ class Terms(NamedTuple):
     scale: Scale
 
     def value(self, v: Array) -> float:
-        """v'Mv + linear·v, for a vector of -1, 0 and 1."""
+        """v'Mv + linear·v, for a vector of integers."""
         value = self.form.product(v, v)
         return value if self.linear is None else value + float((self.linear * v).sum(dtype=float))
 
@@ -46,10 +47,23 @@ def _check_square(shape: tuple[int, ...], argument: str) -> None:
         raise InputError(f"{argument} must be a square matrix, but its shape is {shape}")
 
 
-def _from_scipy(matrix: Any, argument: str) -> Sparse:
+def compressed_rows(matrix: Any, argument: str) -> Compressed:
+    """A checked copy of a SciPy matrix."""
+    matrix = matrix.tocsr()
+    starts, used = matrix.indptr.astype(np.uint32), slice(matrix.indptr[-1])
+    indices = matrix.indices[used].astype(np.uint32)
+    is_ordered = starts[0] == 0 and starts[-1] == indices.size and (starts[1:] >= starts[:-1]).all()
+    if not is_ordered or (indices.size and indices.max() >= matrix.shape[1]):
+        raise InputError(f"{argument} has an index outside its shape {matrix.shape}")
+    return Compressed(starts, indices, as_numbers(matrix.data[used], argument))
+
+
+def _from_scipy(matrix: Any, argument: str, by_rows: bool) -> Sparse:
     _check_square(matrix.shape, argument)
     size = matrix.shape[0]
     check_size(argument, size, matrix.nnz)
+    if by_rows and matrix.format == "csr" and matrix.dtype.kind == "f":
+        return ByRows(compressed_rows(matrix, argument))
     if matrix.format == "csr":  # tocoo() costs more than solving a small problem
         rows = np.arange(size).repeat(matrix.indptr[1:] - matrix.indptr[:-1])
         columns, values = matrix.indices[: rows.size], matrix.data[: rows.size]
@@ -62,12 +76,12 @@ def _from_scipy(matrix: Any, argument: str) -> Sparse:
     return Sparse(size, rows, columns, as_numbers(values, argument))
 
 
-def as_matrix(given: Any, argument: str) -> tuple[Form, Labels | None]:
+def as_matrix(given: Any, argument: str, by_rows: bool = False) -> tuple[Form, Labels | None]:
     """An array, a SciPy matrix or a data frame, and the frame's labels."""
     if isinstance(given, Sparse | Dense):
         return given, None
     if hasattr(given, "tocoo"):
-        return _from_scipy(given, argument), None
+        return _from_scipy(given, argument, by_rows), None
     labels = None
     if is_frame(given):
         _check_square(given.shape, argument)
@@ -121,19 +135,33 @@ def pairs_of(given: Any, argument: str) -> Any:
     return chain.from_iterable(given.keys())
 
 
+def check_sizes(sizes: dict[str, int]) -> None:
+    """Each argument's number of variables must be the same."""
+    if len(set(sizes.values())) > 1:
+        counts = ", ".join(f"{name} has {size}" for name, size in sizes.items())
+        raise InputError(f"the numbers of variables disagree: {counts}")
+
+
 def as_terms(
-    quadratic: Any, linear: Any, names: Any, arguments: tuple[str, str], linear_first: bool = False
+    quadratic: Any,
+    linear: Any,
+    names: Any,
+    arguments: tuple[str, str],
+    linear_first: bool = False,
+    width: int | None = None,
+    by_rows: bool = False,
 ) -> Terms:
     """Check a quadratic and a linear part, and line them up.
 
     Variables follow `names`, or else the arrays, or else the order in which dicts name them.
+    `width` is how many columns the constraints have.
     """
     q_name, c_name = arguments
     labels = None if names is None else as_labels(names, "names")
     form: Form | None = None
     vector: Array | None = None
     if quadratic is not None and (is_frame(quadratic) or not is_keyed(quadratic)):
-        form, own = as_matrix(quadratic, q_name)
+        form, own = as_matrix(quadratic, q_name, by_rows)
         if own is not None and labels is not None and set(own) == set(labels):
             order = Numbering(own).positions(labels, "names")
             form = Dense(form.values[np.ix_(order, order)])
@@ -151,13 +179,15 @@ def as_terms(
         )
         if size is not None
     }
-    if len(set(sizes.values())) > 1:
-        counts = ", ".join(f"{name} has {size}" for name, size in sizes.items())
-        raise InputError(f"the numbers of variables disagree: {counts}")
+    if width is not None and (sizes or (quadratic is None and linear is None)):
+        sizes["constraints"] = width
+    check_sizes(sizes)
     if labels is None and sizes:
         labels = range(max(sizes.values()))
     if form is None or (linear is not None and vector is None):
         keyed = (quadratic if form is None else None), (linear if vector is None else None)
+        if labels is None and width is not None:
+            labels = _column_order(*keyed, width, arguments)
         entries, by_name, labels = _from_dicts(*keyed, labels, arguments, linear_first)
         form, vector = form or entries, by_name if vector is None else vector
     assert labels is not None
@@ -166,6 +196,20 @@ def as_terms(
     if vector is not None:
         scale = scale.joined(check_numbers(vector, lambda k: f"{c_name}[{show(labels[k])}]"))
     return Terms(form, vector, labels, scale)
+
+
+def _column_order(quadratic: Any, linear: Any, width: int, arguments: tuple[str, str]) -> Labels:
+    """Which label each column of the constraints belongs to, where only dicts name them."""
+    labels = _from_dicts(quadratic, linear, None, arguments, False)[2]
+    if all(isinstance(label, int | np.integer) and 0 <= label < width for label in labels):
+        return range(width)
+    own = labels if linear is None or len(linear) < width else tuple(linear.keys())
+    if len(labels) != width or own != labels:
+        raise InputError(
+            f"the dicts do not say which variable each of the {width} columns of constraints "
+            "stands for; list them in names"
+        )
+    return labels
 
 
 def _from_dicts(

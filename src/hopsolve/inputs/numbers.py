@@ -71,14 +71,19 @@ def as_numbers(given: Any, argument: str) -> Array:
         raise InputError(f"{argument} has a number past the limit of {MAX_MAGNITUDE:g}") from None
 
 
+def scale_of(values: Array) -> Scale:
+    total, peak, least, _, grain = scan_numbers(values.ravel().astype(np.float64, copy=False))
+    return Scale(total, peak, least, grain if values.dtype == np.float64 else 1.0)
+
+
 def check_numbers(values: Array, name_of: Namer) -> Scale:
-    flat = values.ravel().astype(np.float64, copy=False)
-    total, peak, least, _, grain = scan_numbers(flat)
-    if not (total < inf and peak <= MAX_MAGNITUDE):
+    scale = scale_of(values)
+    if not (scale.total < inf and scale.peak <= MAX_MAGNITUDE):
+        flat = values.ravel()
         k = int(np.argmin(np.abs(flat) <= MAX_MAGNITUDE))
         cause = f"past the limit of {MAX_MAGNITUDE:g}" if np.isfinite(flat[k]) else "not finite"
         raise InputError(f"{name_of(k)} is {flat[k]}, which is {cause}")
-    return Scale(total, peak, least, grain if values.dtype == np.float64 else 1.0)
+    return scale
 
 
 def as_scalar(given: Any, argument: str) -> float:

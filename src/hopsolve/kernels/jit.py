@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba import njit
 from numba.core.registry import cpu_target
 
@@ -10,6 +11,10 @@ import hopsolve.kernels.compiling  # noqa: F401  (it must listen before anything
 
 # Kernels never allocate, so they can do without reference counting, which halves compile time.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
+# Indices are stored unsigned, which spares the check for negative ones. Where they meet signed
+# numbers in a variable or a difference they are cast, or Numba would widen both to a float.
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

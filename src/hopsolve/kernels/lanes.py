@@ -128,11 +128,11 @@ def largest(_: Any, lanes: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         is_real = isinstance(lanes.dtype, types.Float)
 
-        def larger(a: Any, b: Any) -> Any:
+        def pick(a: Any, b: Any) -> Any:
             compare = builder.fcmp_ordered if is_real else builder.icmp_signed
             return builder.select(compare(">", a, b), a, b)
 
-        return _halving(builder, args[0], larger)
+        return _halving(builder, args[0], pick)
 
     return lanes.dtype(lanes), emit
 
@@ -154,6 +154,17 @@ def clip(_: Any, lanes: Any, limit: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", below, low), below, low)
 
     return lanes(lanes, limit), emit
+
+
+@_primitive
+def larger(_: Any, lanes: Any, other: Any) -> Any:
+    """Real lanes, each raised to at least `other`, which is lanes or a scalar."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        floor = _convert(context, builder, args[1], other, lanes)
+        return builder.select(builder.fcmp_ordered(">", args[0], floor), args[0], floor)
+
+    return lanes(lanes, other), emit
 
 
 @_primitive
@@ -296,3 +307,4 @@ _arithmetic(operator.xor, "xor")
 _arithmetic(operator.and_, "and_")
 _comparison(operator.gt, ">")
 _comparison(operator.lt, "<")
+_comparison(operator.eq, "==")

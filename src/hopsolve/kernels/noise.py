@@ -20,6 +20,7 @@ def _exponential_table() -> Array:
 
 
 EXPONENTIAL = _exponential_table()
+GUMBEL = -np.log(EXPONENTIAL)
 COINS = np.where(math.log(2) < EXPONENTIAL, np.inf, -np.inf).astype(np.float32)
 
 
@@ -27,6 +28,12 @@ COINS = np.where(math.log(2) < EXPONENTIAL, np.inf, -np.inf).astype(np.float32)
 def next_random(state: np.uint64) -> np.uint64:
     """Knuth's 64-bit congruential generator. Only the high bits are good."""
     return state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+
+
+@helper
+def below(state: np.uint64, count: int) -> int:
+    """A draw from `range(count)`."""
+    return int(np.int64((state >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)))
 
 
 @helper

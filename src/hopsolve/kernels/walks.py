@@ -16,7 +16,7 @@ from hopsolve.kernels.lanes import (
     store,
     where,
 )
-from hopsolve.kernels.noise import interpolate, next_random, redraw_tail, window
+from hopsolve.kernels.noise import below, interpolate, next_random, redraw_tail, window
 from hopsolve.kernels.rows import BLOCK, add_row
 
 _QUENCHES = 200
@@ -60,12 +60,6 @@ def start(
 
 
 @helper
-def _below(random: np.uint64, count: int) -> int:
-    """A draw from `range(count)`."""
-    return int(np.int64((random >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)))
-
-
-@helper
 def _best_flip(
     spins: Array, fields: Array, releases: Array, now: int, worst: float, random: np.uint64
 ) -> int:
@@ -73,7 +67,7 @@ def _best_flip(
 
     Each lane keeps its own best block; a random first block and first lane break ties.
     """
-    j = _below(random, spins.size // BLOCK) * BLOCK
+    j = below(random, spins.size // BLOCK) * BLOCK
     tops, places = lanes_like(fields, worst, BLOCK), lanes_like(releases, 0, BLOCK)
     for _ in range(0, spins.size, BLOCK):
         gains = load(fields, j, BLOCK) * lanes_like(fields, load(spins, j, BLOCK), BLOCK)
@@ -129,7 +123,7 @@ def tabu(
             _keep_if_best(spins, best, energies, energy)
         energy += _flip(matrix, spins, fields, i)
         random = next_random(random)
-        releases[i] = now + tenures[0] + _below(random, tenures[1] - tenures[0] + 1)
+        releases[i] = now + tenures[0] + below(random, tenures[1] - tenures[0] + 1)
     _keep_if_best(spins, best, energies, energy)
 
 
@@ -160,7 +154,7 @@ def hop(
     _copy(fields, kept_fields)
     while steps > 0:
         random = next_random(random)
-        i = held = _below(random, size)
+        i = held = below(random, size)
         releases[held] = 0
         change, flips = 0.0, 0
         while flips == 0 or (spins[i] * fields[i] > _MARGIN and flips < size):
@@ -171,7 +165,7 @@ def hop(
         releases[held] = -1
         steps -= flips + 1
         random = next_random(random)
-        is_accepted = change <= -temperature * math.log((_below(random, 2**30) + 0.5) / 2**30)
+        is_accepted = change <= -temperature * math.log((below(random, 2**30) + 0.5) / 2**30)
         if change > 0:
             temperature *= 1 + 0.02 * (rate - is_accepted)
         if is_accepted:

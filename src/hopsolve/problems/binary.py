@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from hopsolve.core.arrays import Array, Bits
+from hopsolve.core.constraints import Constraints
 from hopsolve.core.errors import InputError, show
 from hopsolve.core.forms import Dense, Form
 from hopsolve.core.protocols import Sense
 from hopsolve.inputs.labels import Labels, Numbering
 from hopsolve.inputs.matrices import Terms, is_keyed, keyed_values
-from hopsolve.inputs.numbers import as_numbers
+from hopsolve.inputs.numbers import Scale, as_numbers
 from hopsolve.linalg.network import Network
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ class BinaryProblem(ABC):
     kind: ClassVar[str]  # as `read` and the command name it
     mirrored: ClassVar[bool] = False  # a state and its complement are the same solution
     _off: ClassVar[int] = 0  # what an answer may call a bit that is 0
+    rows: Constraints = Constraints.none()  # as they are stored, for the rest of the package
     _terms: Terms
     offset: float
     sense: Sense
@@ -42,7 +44,18 @@ class BinaryProblem(ABC):
         self.__setattr__(name, None)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self.size:,} variables, {self.sense}>"
+        rows = f", {len(self.rows):,} rows" if self.rows else ""
+        return f"<{type(self).__name__}: {self.size:,} variables{rows}, {self.sense}>"
+
+    @property
+    def sign(self) -> int:
+        """What turns the objective into one to minimise."""
+        return 1 if self.sense == "min" else -1
+
+    @property
+    def scale(self) -> Scale:
+        """What is known of the objective's coefficients."""
+        return self._terms.scale
 
     @property
     def names(self) -> Labels:
@@ -92,13 +105,20 @@ class BinaryProblem(ABC):
         return self.judge(self.state(x))[1]
 
     def judge(self, state: Array) -> tuple[float, dict[str, float]]:
-        scale = self._terms.scale
-        if scale.is_whole and scale.total + abs(self.offset) >= 2**53 and self.offset % 1 == 0:
-            exact = self._whole_value(state) + int(self.offset)
-            return (float(exact) if float(exact) == exact else exact), {}
-        return self._value(state) + self.offset, {}
+        return self._total(state), {}
 
-    def state(self, given: Any, argument: str = "x") -> Bits:
+    def _total(self, x: Array) -> float:
+        """The value with its offset, exactly for whole numbers."""
+        scale = self._terms.scale
+        peak = float(np.abs(x).max(initial=1)) if x.itemsize > 1 else 1  # of integer variables
+        is_large = scale.total * peak**2 + abs(self.offset) >= 2**53
+        if scale.is_whole and is_large and self.offset % 1 == 0:
+            exact = self._whole_value(x) + int(self.offset)
+            return float(exact) if float(exact) == exact else exact
+        return self._value(x) + self.offset
+
+    def _listed(self, given: Any, argument: str) -> Array:
+        """The numbers of an answer or of a vector, in the order of `names`."""
         if is_keyed(given):
             places = Numbering(self.names).positions(given.keys(), argument)
             values = np.full(self.size, np.inf)
@@ -112,6 +132,10 @@ class BinaryProblem(ABC):
                 raise InputError(
                     f"{argument} must have {self.size} values, but its shape is {values.shape}"
                 )
+        return values
+
+    def state(self, given: Any, argument: str = "x") -> Bits:
+        values = self._listed(given, argument)
         off = self._off if is_keyed(given) or (values == self._off).any() else 0
         wrong = (values != 1) & (values != off)
         if wrong.any():
@@ -135,13 +159,13 @@ class BinaryProblem(ABC):
         return np.minimum(differing, self.size - differing) if self.mirrored else differing
 
     def vouches_for(self, objective: float) -> bool:
-        scale = self._terms.scale
+        scale = self.scale
         if scale.grain == 1:  # whole numbers are promised exactly
             return scale.rounding == 0
         return scale.rounding <= max(scale.least / 8, 1e-10 * abs(objective - self.offset))
 
     def round_bound(self, bound: float) -> float:
-        scale = self._terms.scale
+        scale = self.scale
         slack = scale.rounding + (abs(self.offset) * 2.0**-48 if self.offset % 0.25 else 0)
         if slack or abs(self.offset) > 2.0**50 * scale.grain:
             slack = max(slack, abs(bound) * 2.0**-48)
@@ -158,11 +182,23 @@ class BinaryProblem(ABC):
             return _read_only(form.values)
         from scipy.sparse import csr_array
 
+        form = form.sparse()
         return csr_array((form.values, (form.rows, form.columns)), shape=(self.size, self.size))
 
     def _vector(self) -> Array:
         linear = self._terms.linear
         return _read_only(np.zeros(self.size) if linear is None else linear)
+
+
+def as_problem(given: Any) -> BinaryProblem:
+    """A problem as it is, and a `Model` as it stands."""
+    problem = given.problem() if callable(getattr(given, "problem", None)) else given
+    if not isinstance(problem, BinaryProblem):
+        raise InputError(
+            f"problem must be a Model, a Program, an Ising or a MaxCut, not {show(given)}; "
+            "hopsolve.read opens files"
+        )
+    return problem
 
 
 def _read_only(array: Array) -> Array:

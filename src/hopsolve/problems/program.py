@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from hopsolve.core.arrays import Array, Bits
 from hopsolve.core.errors import InputError, show
 from hopsolve.core.protocols import Sense
+from hopsolve.inputs.constraints import as_constraints, check_constraints
 from hopsolve.inputs.matrices import as_terms
-from hopsolve.inputs.numbers import as_scalar
+from hopsolve.inputs.numbers import Scale, as_scalar, scale_of
 from hopsolve.linalg.network import Network
 from hopsolve.problems.binary import BinaryProblem
 
@@ -21,17 +25,22 @@ def as_sense(given: Any) -> Sense:
 
 
 class Program(BinaryProblem):
-    """Minimise or maximise `x'Qx + c'x + offset` over 0-1 vectors.
+    """Minimise or maximise `x'Qx + c'x + offset` over the 0-1 vectors that meet the constraints.
 
     `quadratic` is Q, used as written: an array, a SciPy matrix, a data frame or a dict
-    `{(label, label): value}`. `linear` is c: a vector or a dict. `names` labels the variables
+    `{(label, label): value}`. `linear` is c: a vector or a dict. `constraints` is a SciPy
+    `LinearConstraint`, a list of them, or a dict that names them. `names` labels the variables
     and fixes their order.
 
-    >>> Program([[-2, 4], [-3, -2]]).objective([1, 1])
-    -3.0
+    >>> from scipy.optimize import LinearConstraint
+    >>> one = LinearConstraint([[1, 1]], ub=1)
+    >>> program = Program([[-2, 4], [-3, -2]], constraints={"one": one})
+    >>> program.objective([1, 1]), program.violations([1, 1])
+    (-3.0, {'one': 1.0})
     """
 
-    kind = "qubo"
+    is_binary = True
+    is_exact = True  # whether `program()` is the very same problem, as proofs need
 
     def __init__(
         self,
@@ -43,10 +52,18 @@ class Program(BinaryProblem):
         sense: Sense = "min",
         names: Any = None,
     ) -> None:
-        if not isinstance(constraints, tuple | list | dict | None) or constraints:
-            raise InputError("constraints are not supported by this version of hopsolve")
-        terms = as_terms(quadratic, linear, names, ("quadratic", "linear"))
+        stated, width = as_constraints(constraints)
+        terms = as_terms(
+            quadratic, linear, names, ("quadratic", "linear"), width=width, by_rows=bool(stated)
+        )
         super().__init__(terms, as_scalar(offset, "offset"), as_sense(sense))
+        if stated:
+            check_constraints(stated, terms.labels)
+            self.__dict__["rows"] = stated
+
+    @property
+    def kind(self) -> str:  # type: ignore[override]
+        return "program" if self.rows else "qubo"
 
     @property
     def quadratic(self) -> Any:
@@ -56,6 +73,37 @@ class Program(BinaryProblem):
     @property
     def linear(self) -> Array:
         return self._vector()
+
+    @property
+    def constraints(self) -> Any:
+        """A copy of all the hard rows, as one `LinearConstraint`."""
+        from scipy.optimize import LinearConstraint
+
+        hard = np.flatnonzero(~self.rows.is_soft)
+        matrix = self.rows.rows.take(hard).to_scipy(self.size)
+        return LinearConstraint(matrix, self.rows.lower[hard], self.rows.upper[hard])
+
+    @cached_property
+    def scale(self) -> Scale:
+        stated = self.rows
+        if not stated or not stated.is_soft.any():
+            return self._terms.scale
+        soft = np.flatnonzero(stated.is_soft)
+        rows, costs = stated.rows.take(soft), stated.costs[soft]
+        bounds = np.nan_to_num([stated.lower[soft], stated.upper[soft]], posinf=0, neginf=0)
+        prices = np.append(rows.values * costs.repeat(rows.lengths), bounds * costs)
+        return self._terms.scale.joined(scale_of(prices))
+
+    def judge(self, state: Array) -> tuple[float, dict[str, float]]:
+        objective = self._total(state)
+        if not self.rows:
+            return objective, {}
+        cost, violations = self.rows.judge(state)
+        return (objective + self.sign * cost if cost else objective), violations
+
+    def holds(self, state: Array) -> bool:
+        """Whether a state meets every constraint."""
+        return self.rows.holds(state)
 
     def _value(self, x: Bits) -> float:
         return self._terms.value(x)
@@ -68,10 +116,11 @@ class Program(BinaryProblem):
 
     def network(self) -> Network:
         # x·y = (x + y - [x ≠ y]) / 2, and x = [x ≠ the bias neuron].
-        sign = 1 if self.sense == "min" else -1
         form, linear, *_ = self._terms
         own = form.diagonal() if linear is None else form.diagonal() + linear
-        return Network.from_form(form, sign / 2, own * -sign, True, sign * self.offset)
+        return Network.from_form(
+            form, self.sign / 2, own * -self.sign, True, self.sign * self.offset
+        )
 
     def program(self) -> Program:
         return self

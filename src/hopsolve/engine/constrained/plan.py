@@ -1,0 +1,109 @@
+"""What `auto` does with constraints: presolve, a short proof of what is small, then evolution."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from hopsolve.core.forms import ByRows, Dense
+from hopsolve.core.protocols import Request
+from hopsolve.core.steps import CALL, Island, Steps
+from hopsolve.engine.constrained.evolution import Evolution
+from hopsolve.engine.constrained.lanes import Circuit
+from hopsolve.engine.constrained.permutations import Permutations, lay_out
+from hopsolve.engine.constrained.searcher import Searcher
+from hopsolve.exact import proofs
+from hopsolve.exact.findings import Findings
+from hopsolve.exact.proofs import ProgramPlan
+from hopsolve.presolve.couplings import couple
+from hopsolve.presolve.kronecker import find_assignment
+from hopsolve.presolve.structure import Structure
+from hopsolve.problems.program import Program
+
+_ENUMERABLE, _SMALL = 24, 48  # bits of entropy
+_BRIEF_PROOF, _QUICK_PROOF, _LONG_PROOF = 3e5, 1e7, 2e9  # ticks
+
+
+def plan(
+    unconstrained: ProgramPlan, problem: Program, request: Request, island: Island
+) -> Steps[None]:
+    """`unconstrained` takes over where presolve leaves no rows."""
+    again = partial(plan, unconstrained)
+    findings = yield from proofs.presolved(island, problem, request)
+    if findings is None:
+        yield from proofs.conclude(island, problem, None, again)
+        return
+    system = findings.part.system
+    is_plain = problem.is_exact and (problem.is_binary or request.solutions == 1)
+    if system.size and system.rows.height == 0 and is_plain:
+        yield from _hand_over(unconstrained, findings)
+        if not findings.is_sound:
+            yield from proofs.conclude(island, problem, findings, again)
+        return
+    structure = Structure.of(system)
+    yield 40 * CALL + 5 * system.row_work
+    if structure.entropy <= _SMALL and (
+        yield from proofs.exhaust(findings, structure, _proof_work(island, structure, request))
+    ):
+        yield from proofs.conclude(island, problem, findings, again)
+        return
+    circuit, make_permutations = None, None
+    if (assignment := (yield from find_assignment(structure))) is None:
+        circuit = yield from Circuit.of(structure, (yield from couple(structure)))
+    else:
+        make_permutations = partial(Permutations, system, assignment, lay_out(assignment))
+    floor = structure.floor()
+    findings.raise_bound(floor)
+    yield 10 * CALL + system.row_work + 1.5 * system.matrix.values.size
+    island.shared_plan = shared = _Shared(
+        again, findings, structure, circuit, make_permutations, floor
+    )
+    yield from shared(island)
+
+
+def _proof_work(island: Island, structure: Structure, request: Request) -> float:
+    if structure.entropy > _ENUMERABLE:
+        return _BRIEF_PROOF
+    return min(
+        _LONG_PROOF if request.solutions > 1 else _QUICK_PROOF,
+        max(island.remaining / 2, _BRIEF_PROOF),
+    )
+
+
+def _hand_over(unconstrained: ProgramPlan, findings: Findings) -> Steps[None]:
+    system, whole, request = findings.part.system, findings.problem.program(), findings.request
+    values = system.matrix.values * (system.sign * whole.sign)
+    is_full = values.size and not system.matrix.indices.size
+    form = (
+        Dense(values.reshape(system.size, -1))
+        if is_full
+        else ByRows(system.matrix.with_values(values))
+    )
+    offset = whole.offset + whole.sign * system.offset
+    rest = Program(form, whole.sign * system.linear, offset, sense=whole.sense)
+    start = None if request.start is None else findings.restrict(request.start)
+    findings.island.view = findings
+    return unconstrained(rest, request._replace(start=start), findings.island)
+
+
+@dataclass(frozen=True, eq=False)
+class _Shared:
+    """What all the islands share. Calling it runs one."""
+
+    plan: ProgramPlan
+    first: Findings
+    structure: Structure
+    circuit: Circuit | None
+    make_permutations: Callable[[], Permutations] | None
+    floor: float
+
+    def __call__(self, island: Island) -> Steps[None]:
+        findings = self.first if island is self.first.island else self.first.on(island)
+        searcher = Searcher(findings, self.structure, self.circuit)
+        evolution = Evolution(searcher, self.make_permutations and self.make_permutations())
+        yield from island.count_sweeps(evolution.sweep_work)
+        if (yield from evolution.run(self.floor)):
+            yield from proofs.conclude(
+                island, findings.problem, findings, self.plan, evolution.guide.is_refuted
+            )
