@@ -13,6 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.optimize import LinearConstraint
 
 import hopsolve as hs
 from hopsolve.driver.interrupts import Interrupts
@@ -171,3 +172,64 @@ def test_a_problem_and_its_result_cross_to_another_process():
         remote = pool.submit(hs.solve, problem).result()
     local = hs.solve(problem)
     assert (remote.answer, remote.objective, remote.status) == (local.answer, -1, "optimal")
+
+
+def _constrained(linear, rows, lower=-np.inf, upper=np.inf):
+    stated = LinearConstraint(rows, lower, upper)
+    return hs.Program(
+        linear=dict(zip("abc", linear, strict=False)), constraints=stated, sense="max"
+    )
+
+
+@pytest.mark.parametrize(
+    ("program", "objective"),
+    [
+        (_constrained([5, 4, 3], [1, 1, 1], upper=2), 9),
+        (_constrained([2, 3, 4], [0.1, 0.2, 0.25], upper=0.3), 5),
+        (
+            _constrained(
+                [2, 3, 4],
+                [[1000000007, 999999937, 1500000000], [64, 0, 0]],
+                [-np.inf, 0],
+                [2e9, np.inf],
+            ),
+            5,
+        ),
+    ],
+)
+def test_constraints_hold_at_any_scale_without_slack_bits(program, objective):
+    seen = []
+    result = hs.solve(program, callback=seen.append)
+    assert (result.objective, result.answer, result.status) == (
+        objective,
+        {"a": 1, "b": 1, "c": 0},
+        "optimal",
+    )
+    assert all(each.objective <= objective for each in seen if each.status != "unknown")
+
+
+def test_contradictory_rows_carry_their_violations():
+    result = hs.solve(_constrained([0, 0], [[1, 1], [1, -1]], [1, 0], [1, 0]))
+    assert (result.status, result.conflict) == ("infeasible", ["row[0]", "row[1]"])
+    assert list(result.violations.values()) == [1]
+
+
+def test_an_infinite_coefficient_of_a_constraint_is_named():
+    with pytest.raises(hs.InputError, match=r"'row\[0\]', the coefficient of 'b' is inf"):
+        _constrained([1, 1], [1, np.inf], upper=1)
+
+
+def test_ten_solutions_of_a_one_hot_row_are_three():
+    solutions = hs.solve(_constrained([0, 0, 0], [1, 1, 1], 1, 1), solutions=10).solutions
+    assert sorted(each.x.tolist() for each in solutions) == [[0, 0, 1], [0, 1, 0], [1, 0, 0]]
+
+
+def test_a_constrained_model_is_solved_in_a_spawned_process():
+    m = hs.Model()
+    x = m.binary("x", ["a", "b", "c"])
+    m.add(x.sum() <= 2, name="two")
+    m.maximize(x @ [5, 4, 3])
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        result = pool.submit(hs.solve, m).result()
+    assert (result.answer, result.objective, result[x].sum()) == (hs.solve(m).answer, 9, 2)
+    assert result.problem.violations([1, 1, 1]) == {"two": 1}

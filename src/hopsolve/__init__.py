@@ -14,11 +14,13 @@ if TYPE_CHECKING:
     from hopsolve.engine.auto import Auto
     from hopsolve.exact.method import Exact
     from hopsolve.formats.files import read, write
+    from hopsolve.modeling.functions import abs, implies, maximum, minimum, sum_squares
+    from hopsolve.modeling.model import Model
     from hopsolve.problems.ising import Ising
     from hopsolve.problems.maxcut import MaxCut
     from hopsolve.problems.program import Program
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Auto",
@@ -26,13 +28,19 @@ __all__ = [
     "InputError",
     "Ising",
     "MaxCut",
+    "Model",
     "Program",
     "Result",
     "Solution",
     "Status",
+    "abs",
+    "implies",
+    "maximum",
     "methods",
+    "minimum",
     "read",
     "solve",
+    "sum_squares",
     "write",
 ]
 
@@ -42,6 +50,7 @@ _HOMES = {
     "InputError": "core.errors",
     "Ising": "problems.ising",
     "MaxCut": "problems.maxcut",
+    "Model": "modeling.model",
     "Program": "problems.program",
     "Result": "api.result",
     "Solution": "api.result",
@@ -50,6 +59,7 @@ _HOMES = {
     "read": "formats.files",
     "solve": "api.solving",
     "write": "formats.files",
+    **dict.fromkeys(("abs", "implies", "maximum", "minimum", "sum_squares"), "modeling.functions"),
 }
 
 

@@ -1,0 +1,1 @@
+"""`Model`: stating a program in array algebra."""
