@@ -9,6 +9,7 @@ import pytest
 import hopsolve as hs
 from hopsolve.cli.app import main
 from tests.test_formats import SAMPLES
+from tests.test_model_files import lp
 
 STORED = Path(__file__).parent / "samples"
 
@@ -48,7 +49,7 @@ def test_json_has_the_fields_of_a_result(command):
     assert [each["objective"] for each in printed["solutions"]] == [9.5, 6]
     result = hs.solve(hs.read("g.txt"))
     assert all(hasattr(result, field) for field in printed)
-    assert len(printed) == 14
+    assert len(printed) == 15
 
 
 def test_check_recomputes_and_start_resumes(command):
@@ -153,3 +154,27 @@ def test_bad_input_exits_2_and_writes_nothing(command, line, message):
     assert status == 2
     assert message in err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_model_file_is_solved_saved_and_checked(command):
+    Path("m.lp").write_text(
+        lp("Maximize\n 3 x + y + 2 k", "cap: 2 x + y + k <= 4", "Bounds\n k <= 3\nGeneral\n k")
+    )
+    status, out, _ = command("solve m.lp --output m.sol")
+    assert (status, "lp, program, 3 variables, 1 constraints, maximise" in out) == (0, True)
+    assert "k=" in out
+    assert Path("m.sol").read_text().startswith("objvar 7.0\n")
+    assert "objective  7\nfeasible   yes" in command("check m.lp m.sol")[1]
+    Path("m.sol").write_text("=obj= 9\nx 0.9999999999\nk 3\n")
+    status, out, _ = command("check m.lp m.sol")
+    assert (status, "violated   cap by 1" in out) == (1, True)
+    assert command("convert m.lp m.qplib")[0] == 0
+    assert json.loads(command("solve m.qplib --start m.sol --json")[1])["objective"] == 7
+
+
+def test_an_infeasible_file_names_its_conflict(command):
+    Path("m.lp").write_text(lp("Minimize\n x", "both: x + y >= 2\nfine: x - y <= 1\nnot_y: y <= 0"))
+    status, out, _ = command("solve m.lp")
+    assert status == 1
+    assert "these cannot all hold: both, not_y" in out
+    assert " by 1" in out

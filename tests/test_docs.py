@@ -24,7 +24,7 @@ def _beside_the_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", [*PAGES, "docs/models.md"])
 def test_python_examples(page):
     failed, attempted = doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8")
     assert (failed, attempted > 0) == (0, True)
@@ -38,7 +38,7 @@ def test_command_examples(page):
         assert subprocess.check_output([sys.executable, "-m", *shlex.split(line)])
 
 
-@pytest.mark.parametrize("name", ["Program", "Ising", "MaxCut", "solve"])
+@pytest.mark.parametrize("name", ["Model", "Program", "Ising", "MaxCut", "solve"])
 def test_docstrings(name):
     failed, attempted = doctest.testmod(importlib.import_module(getattr(hs, name).__module__))
     assert (failed, attempted > 0) == (0, True)
@@ -48,6 +48,12 @@ def test_the_shipped_instance_is_what_its_script_makes(monkeypatch):
     monkeypatch.setattr(sys, "argv", ["make_spin_glass.py"])
     runpy.run_path("examples/make_spin_glass.py")
     assert Path("spin-glass.txt").read_text() == Path("examples/spin-glass.txt").read_text()
+
+
+@pytest.mark.parametrize("name", ["portfolio", "roster", "layout"])
+def test_models_with_pictures(name):
+    result = runpy.run_path(f"examples/{name}.py")["result"]
+    assert (result.violations, Path(f"{name}.png").stat().st_size > 5000) == ({}, True)
 
 
 def test_seating(capsys):

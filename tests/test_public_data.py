@@ -1,10 +1,14 @@
 """The public instances, against their published values."""
 
 import csv
+import runpy
 
 import pytest
+from scipy.optimize import LinearConstraint
 
 import hopsolve as hs
+from hopsolve.formats.files import load
+from hopsolve.formats.results import read_solution
 
 
 def listed(data):
@@ -47,3 +51,57 @@ def test_gset(data, name, cut):
 def test_graph_files(data, name, nodes, edges):
     weights = hs.read(data / "graphs" / f"{name}.gz", "max-cut").weights
     assert (weights.shape[0], weights.sum() - weights.trace()) == (nodes, edges)
+
+
+def test_every_program_file_is_read_and_the_small_ones_reach_their_values(data):
+    solved = 0
+    with (data / "index.csv").open(newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["family"] in ("programs", "knapsack")]
+    for row in rows:
+        format = row["format"].split()[0]
+        if format in ("pisinger", "qplib-sol") or row["format"].endswith("Q"):
+            continue
+        program, found = load(data / row["path"], None, format=None, sense=None, instance=1)
+        assert (found, program.sense) == (format, row["sense"]), row["path"]
+        if program.size <= 200 and "qoblib_ms" not in row["path"]:
+            best = float(row["best_known"].split(";")[0])
+            target = best + program.sign * 1e-3 * abs(best)
+            result = hs.solve(program, target=target, max_sweeps=10**6, seed=0, workers=1)
+            assert result.objective == pytest.approx(best, rel=1e-3), row["path"]
+            assert not result.violations
+            solved += 1
+    assert solved > 30
+
+
+@pytest.mark.parametrize(
+    ("name", "solution", "value"),
+    [
+        ("3815.qplib", "3815", -65),
+        ("3815.lp", "3815", -65),
+        ("3852.qplib", "3852", 234),
+        ("3852.lp", "3852", 234),
+    ],
+)
+def test_qplib_solutions_have_their_values(data, name, solution, value):
+    program = hs.read(data / "programs" / f"QPLIB_{name}.gz")
+    state, stated = read_solution(data / "programs" / f"QPLIB_{solution}.sol.gz", program)
+    assert (program.judge(state), stated) == ((value, {}), value)
+
+
+@pytest.mark.parametrize(
+    ("name", "best"),
+    [
+        *(("portfolio", 1.9334123e-5), ("roster", 1073), ("layout", 5028), ("matching", 149.95415)),
+        *(("features", 0.04409235), ("channels", 9602), ("placement", 1139.0302), ("sites", 15312)),
+    ],
+)
+def test_practical_jobs_from_bare_matrices(data, name, best):
+    if not (data.parent / "jobs.py").exists():
+        pytest.skip("no jobs.py beside the public instances")
+    job = runpy.run_path(str(data.parent / "jobs.py"))["JOBS"][name]()
+    rows = LinearConstraint(job.A, job.lower, job.upper)
+    program = hs.Program(job.Q, job.c, job.offset, constraints=rows, sense=job.sense)
+    target = best + program.sign * 0.01 * best
+    result = hs.solve(program, target=target, max_sweeps=500_000, seed=0, workers=1)
+    assert job.is_feasible(result.x)
+    assert job.objective(result.x) == pytest.approx(best, rel=0.01)

@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
-    help="Solve max-cut, QUBO and Ising problems, and recheck every answer.\n\n"
+    help="Solve 0-1 programs, max-cuts, QUBOs and Ising models, and recheck every answer.\n\n"
     "Exit status: 0 with a feasible answer, 1 without, 2 for bad input.",
 )
 
@@ -27,10 +27,12 @@ Kind = Annotated[
 Format = Annotated[
     str | None,
     typer.Option(
-        metavar="F", help="rudy, biqmac-sparse, qbsolv, csv-matrix, matrix-market or edge-list."
+        metavar="F",
+        help="lp, mps, qplib, orlib-mknap, orlib-gap, orlib-scp, orlib-spp, qkp, rudy, "
+        "biqmac-sparse, qbsolv, csv-matrix, matrix-market or edge-list.",
     ),
 ]
-Maximize = Annotated[bool, typer.Option("--maximize", help="Maximise a QUBO.")]
+Maximize = Annotated[bool, typer.Option("--maximize", help="Maximise a QUBO or a program.")]
 Instance = Annotated[int | None, typer.Option(metavar="K", help="Which of several in the file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
@@ -80,7 +82,8 @@ def solve(
     ] = None,
     json: Json = False,
     output: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the result as JSON.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the result as JSON, or the answer as .sol."),
     ] = None,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the objective against time.")

@@ -11,9 +11,9 @@ from hopsolve.api import solving
 from hopsolve.api.methods import methods
 from hopsolve.cli import text
 from hopsolve.core.errors import InputError
-from hopsolve.core.files import check_writable, replacing
+from hopsolve.core.files import check_writable, extension, replacing
 from hopsolve.formats import files
-from hopsolve.formats.results import FORMAT_VERSION, agrees, read_solution
+from hopsolve.formats.results import FORMAT_VERSION, agrees, read_solution, solution_text
 from hopsolve.plots.figures import check_picture_path
 from hopsolve.problems.binary import BinaryProblem
 
@@ -60,15 +60,16 @@ def solve(
         if output is not None and plot.resolve() == output.resolve():
             raise InputError(f"{plot}: --plot and --output name the same file")
     problem = source.load(as_json)
-    state = None if start is None else read_solution(start, problem).state
+    x = None if start is None else problem.bits(read_solution(start, problem).state)
     gc.freeze()
     gc.enable()
-    result = solving.solve(problem, start=state, **settings)
+    result = solving.solve(problem, start=x, **settings)
     document = result.to_json() if as_json or output else ""
     try:  # whichever of the two fails, the other still hands over the result
         if output is not None:
+            saved = solution_text(result) if extension(output) == ".sol" else document
             with replacing(output) as file:
-                file.write(f"{document}\n".encode())
+                file.write(f"{saved}\n".encode())
     finally:
         text.say(document if as_json else text.report(result, is_saved=output is not None))
     if plot is not None:

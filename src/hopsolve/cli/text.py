@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from heapq import nlargest
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -49,24 +51,51 @@ def describe(path: Path, format: str, problem: BinaryProblem) -> str:
     entries = np.count_nonzero(problem.form.values)
     variables, terms = ("nodes", "edges") if problem.kind == "max-cut" else ("variables", "entries")
     counts = f"{problem.size:,} {variables}, {entries:,} {terms}"
+    if problem.rows:
+        counts = f"{problem.size:,} variables, {len(problem.rows):,} constraints"
     return f"{printable(path)}: {format}, {problem.kind}, {counts}, {goal}"
 
 
+def _listed(items: Iterable[str], count: int, rest: str, joint: str = " ") -> str:
+    return joint.join(islice(items, _SHOWN)) + (rest if count > _SHOWN else "")
+
+
 def _answer(solution: Solution, is_saved: bool) -> str:
-    chosen = np.flatnonzero(solution.x)
-    names = " ".join(printable(solution.problem.names[k]) for k in chosen[:_SHOWN].tolist())  # type: ignore[attr-defined]
-    if chosen.size > _SHOWN:
-        names += " ..." if is_saved else " ... (--output or --json gives all)"
-    state = {"max-cut": "on one side", "ising": "at +1"}.get(solution.problem.kind, "at 1")  # type: ignore[attr-defined]
-    return f"{chosen.size:,} of {solution.x.size:,} {state}" + (f": {names}" if names else "")
+    problem: Any = solution.problem
+    chosen, x = np.flatnonzero(solution.x), solution.x
+    is_binary = bool((x[chosen] == 1).all())
+    shown = (
+        printable(problem.names[k]) + f"={x[k]}" * (not is_binary) for k in chosen[:_SHOWN].tolist()
+    )
+    names = _listed(
+        shown, chosen.size, " ..." if is_saved else " ... (--output or --json gives all)"
+    )
+    states = {"max-cut": "on one side", "ising": "at +1"}
+    state = states.get(problem.kind, "at 1" if is_binary else "not 0")
+    return f"{chosen.size:,} of {x.size:,} {state}" + (f": {names}" if names else "")
+
+
+def _violated(violations: Mapping[str, float]) -> dict[str, str]:
+    """The worst first."""
+    worst = nlargest(_SHOWN, violations, key=violations.__getitem__)
+    amounts = (f"{printable(name)} by {number(violations[name])}" for name in worst)
+    rest = f", and {len(violations) - _SHOWN:,} more"
+    return {"violated": _listed(amounts, len(violations), rest, ", ")} if violations else {}
 
 
 def report(result: Result, is_saved: bool) -> str:
     found = f", found at {result.history[-1][0]:.3f} s" if result.history else ""
     rows = {"objective": f"{number(result.objective)} (rechecked{found})", "status": result.status}
+    if result.violations:
+        rows["objective"] = f"{number(result.objective)} (of the least violated point found)"
+        rows |= _violated(result.violations)
+    if result.conflict:
+        names = _listed(map(printable, result.conflict), len(result.conflict), ", ...", ", ")
+        rows["conflict"] = f"these cannot all hold: {names}"
     if result.bound is not None:
         rows["bound"] = number(result.bound)
     reason = _REASONS.get(result.stop_reason or "", result.stop_reason)
+    reason = "proved infeasible" if result.status == "infeasible" else reason
     rows["stopped"] = f"{reason}, after {result.elapsed:.3f} s and {result.sweeps:,} sweeps"
     rows["method"] = f"{result.method}, seed {result.seed}"
     rows["answer"] = _answer(result, is_saved)
@@ -77,6 +106,5 @@ def report(result: Result, is_saved: bool) -> str:
 
 def verdict(objective: float, violations: Mapping[str, float], stated: float | None) -> str:
     remark = "" if stated is None else f" (not {number(stated)}, as the file states)"
-    return aligned(
-        {"objective": number(objective) + remark, "feasible": "no" if violations else "yes"}
-    )
+    rows = {"objective": number(objective) + remark, "feasible": "no" if violations else "yes"}
+    return aligned(rows | _violated(violations))

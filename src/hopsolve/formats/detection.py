@@ -13,14 +13,14 @@ from hopsolve.formats.notes import read_note
 from hopsolve.formats.table import Table, is_number
 
 EDGE_LIST_EXTENSIONS = (".edges", ".edgelist", ".el", ".snap")
-_HEAD = 100_000  # characters in which a banner or a header is looked for
+HEAD = 100_000  # characters in which a banner or a header is looked for
 
 
 def by_signature(path: Path, text: str) -> str | None:
     """The formats that announce themselves."""
-    if matrix_market.BANNER.search(text, 0, _HEAD):
+    if matrix_market.BANNER.search(text, 0, HEAD):
         return "matrix-market"
-    if qbsolv.HEADER.search(text, 0, _HEAD):
+    if qbsolv.HEADER.search(text, 0, HEAD):
         return "qbsolv"
     return {".mtx": "matrix-market", ".sparse": "biqmac-sparse"}.get(extension(path))
 
@@ -43,26 +43,20 @@ def by_shape(table: Table, problem: str | None) -> str:
             raise table.error(len(table) // 2, "this is not a format that hopsolve reads")
         return "csv-matrix"
     if len(top) == 2 and top[0].isdigit() and top[1] == str(below) and below > 1:
-        return (
-            _either(table, "rudy", "edge-list")
-            if _fits(table, first + 1, int(top[0]))
-            else "edge-list"
-        )
+        if _fits(table, first + 1, int(top[0])):
+            raise ambiguous(table.path, "rudy", "edge-list")
+        return "edge-list"
     if top and below + 1 == len(top):
-        if read_note(table):  # an edge list of ours has a header
-            return "csv-matrix"
-        return (
-            _either(table, "csv-matrix", "edge-list")
-            if _could_be_edges(table, first)
-            else "csv-matrix"
-        )
+        if not read_note(table) and _could_be_edges(table, first):  # our edge lists have a header
+            raise ambiguous(table.path, "csv-matrix", "edge-list")
+        return "csv-matrix"
     is_labelled_pair = len(table) <= 3 and len(middle) == 3 and all(map(is_number, middle[1:]))
     return "csv-matrix" if is_labelled_pair and not is_number(table.cells(0)[0]) else "edge-list"
 
 
-def _either(table: Table, *choices: str) -> str:
-    raise InputError(
-        f"{table.path}: this could be {' or '.join(choices)}; choose with --format or format="
+def ambiguous(path: Path, *choices: str) -> InputError:
+    return InputError(
+        f"{path}: this could be {' or '.join(choices)}; choose with --format or format="
     )
 
 

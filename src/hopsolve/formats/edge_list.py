@@ -13,7 +13,7 @@ from hopsolve.core.forms import Sparse
 from hopsolve.core.limits import check_size
 from hopsolve.formats.listing import Draft, Listing, number_texts
 from hopsolve.formats.names import is_integer, numbered, survives_as_text, typed_labels
-from hopsolve.formats.notes import note_line
+from hopsolve.formats.notes import note_line, plain_labels
 from hopsolve.formats.table import MOST_TITLES, Table, is_number
 from hopsolve.inputs.labels import Labels
 
@@ -199,10 +199,10 @@ def write(draft: Draft) -> Iterator[str]:
     facts = {"problem": draft.kind, **draft.facts}
     used = np.union1d(terms.rows, terms.columns).tolist()
     if not (survives_as_text(draft.labels) and survives_as_text([draft.labels[k] for k in used])):
-        facts["names"] = draft.plain_labels()
+        facts["names"] = plain_labels(draft.labels)
         draft = draft._replace(labels=range(terms.size))
     if not _is_read_in_order(terms, draft.labels):
-        facts["order"] = draft.plain_labels()
+        facts["order"] = plain_labels(draft.labels)
     texts = np.array([str(label) for label in draft.labels], object)
     yield from note_line("#", facts)
     yield "source\ttarget\tweight"

@@ -10,13 +10,21 @@ from typing import Any, NamedTuple
 
 from hopsolve.core.errors import InputError, show
 from hopsolve.core.files import as_path, extension, read_text, replacing
-from hopsolve.core.forms import Sparse
 from hopsolve.formats import csv_matrix, detection, edge_list, matrix_market, qbsolv, rudy
 from hopsolve.formats.listing import Draft, Listing
 from hopsolve.formats.notes import read_note
+from hopsolve.formats.programs import (
+    MODEL_FORMATS,
+    PROGRAM_FORMATS,
+    announced,
+    as_program,
+    counted_out,
+    read_sheets,
+)
+from hopsolve.formats.sheet import Sheet
 from hopsolve.formats.table import COMMENT, Table
 from hopsolve.inputs.labels import Numbering, as_labels
-from hopsolve.problems.binary import BinaryProblem
+from hopsolve.problems.binary import BinaryProblem, as_problem
 from hopsolve.problems.program import as_sense
 
 
@@ -38,6 +46,7 @@ FORMATS = {
     "matrix-market": Format(matrix_market.read, matrix_market.write, (".mtx",)),
     "edge-list": Format(edge_list.read, edge_list.write, (*detection.EDGE_LIST_EXTENSIONS, ".tsv")),
 }
+_NAMES = (*FORMATS, *PROGRAM_FORMATS)
 _ALIASES = {"snap": "edge-list", "maxcut": "max-cut"}
 
 
@@ -78,7 +87,7 @@ def read(
         path: The file. Its name and content choose the format.
         problem: What to ask of a graph or a matrix: "max-cut", "qubo" or "ising".
         format: The format's name, where the file could be more than one.
-        sense: "min" or "max", for a QUBO.
+        sense: "min" or "max", for a QUBO, or in place of what a model file states.
         instance: Which of several in the file, counted from 1.
         options: Passed to the problem's class: `offset` and `names`.
     """
@@ -96,8 +105,38 @@ def load(
 ) -> tuple[BinaryProblem, str]:
     """Like `read`, but also says which format the file was taken for."""
     path = as_path(given)
-    kind, name = _chosen(problem, "problem", KINDS), _chosen(format, "format", FORMATS)
+    kind, name = _chosen(problem, "problem", (*KINDS, "program")), _chosen(format, "format", _NAMES)
     text = read_text(path)
+    name = name or announced(path, text)
+    if name in PROGRAM_FORMATS:
+        sheets = read_sheets(path, text, name)
+    else:
+        try:
+            own = "qubo" if kind == "program" else kind
+            return _load_matrix(path, text, own, name, sense, instance, options)
+        except InputError:
+            if name or kind in KINDS or not (found := counted_out(path, text)):
+                raise
+            name, sheets = found
+    if options:
+        raise InputError(f"{name} files take no option {min(options)!r}")
+    program = as_program(path, sheets, sense, instance)
+    if kind not in (None, "program", program.kind):
+        raise InputError(
+            f"{path}: this {name} file holds a {program.kind}, and cannot be read as {kind}"
+        )
+    return program, name
+
+
+def _load_matrix(
+    path: Path,
+    text: str,
+    kind: str | None,
+    name: str | None,
+    sense: str | None,
+    instance: int | None,
+    options: dict[str, Any],
+) -> tuple[BinaryProblem, str]:
     name = name or detection.by_signature(path, text)
     table = Table(path, text, FORMATS[name].comment if name else COMMENT)
     note = read_note(table)
@@ -118,7 +157,7 @@ def load(
             raise InputError(
                 f"sense={sense!r}: {path} is read as {kind}, which is always {fixed_sense}"
             )
-        options["sense"] = sense
+        options = {**options, "sense": sense}
     if unknown := sorted(options.keys() - set(allowed)):
         raise InputError(f"{kind} takes no option {unknown[0]!r}")
     noted: dict[str, Any] = {
@@ -138,7 +177,7 @@ def _relabelled(listing: Listing, note: dict[str, Any]) -> Listing:
         numbering, form = Numbering(), listing.form.sparse()
         numbering.positions(note["order"], "the 'hopsolve:' comment")
         places = numbering.positions(listing.labels, "the file")
-        form = Sparse(len(numbering.labels), places[form.rows], places[form.columns], form.values)
+        form = form.renumbered(places, len(numbering.labels))
         listing = listing._replace(form=form, labels=numbering.labels)
     if "names" not in note:
         return listing
@@ -150,32 +189,44 @@ def _relabelled(listing: Listing, note: dict[str, Any]) -> Listing:
     return listing._replace(labels=names)
 
 
+_WRITABLE = {name: entry.extensions for name, entry in FORMATS.items()}
+_WRITABLE |= {name: (f".{name}",) for name in MODEL_FORMATS}
+
+
 def format_to_write(path: Path, format: str | None) -> str:
-    by_extension = (name for name, entry in FORMATS.items() if extension(path) in entry.extensions)
-    name = _chosen(format, "format", FORMATS) or next(by_extension, None)
+    by_extension = (name for name, own in _WRITABLE.items() if extension(path) in own)
+    name = _chosen(format, "format", _WRITABLE) or next(by_extension, None)
     if name is None:
-        known = ", ".join(f"{entry.extensions[0]} ({name})" for name, entry in FORMATS.items())
+        known = ", ".join(f"{own[0]} ({name})" for name, own in _WRITABLE.items())
         raise InputError(f"{path}: the name does not choose a format; end it in one of {known}")
     return name
 
 
-def write(problem: BinaryProblem, path: str | PathLike[str], *, format: str | None = None) -> None:
-    """Write a problem so that `read` gives the same objective over the same variables.
-
-    The extension chooses the format, unless `format` does. A format for QUBOs gets the
-    problem's `program()`. The file is replaced only once it is whole.
-    """
-    if not isinstance(problem, BinaryProblem):
-        raise InputError(f"problem must be a Program, an Ising or a MaxCut, not {show(problem)}")
-    path = as_path(path)
-    name = format_to_write(path, format)
+def _lines(problem: BinaryProblem, path: Path, name: str) -> Iterator[str]:
+    if name in MODEL_FORMATS:
+        return MODEL_FORMATS[name].write(Sheet.of(problem))
+    if problem.kind == "program":
+        raise InputError(
+            f"{path}: {name} has no place for constraints or integers; "
+            "write a .lp, .mps or .qplib file"
+        )
     if FORMATS[name].kind == "max-cut" and problem.kind == "qubo":
         raise InputError(
             f"{path}: {name} holds graphs, not QUBOs; write a .qubo, .sparse or .mtx file"
         )
-    lines = FORMATS[name].write(
+    return FORMATS[name].write(
         Draft.of(problem.program() if FORMATS[name].kind == "qubo" else problem)
     )
+
+
+def write(problem: Any, path: str | PathLike[str], *, format: str | None = None) -> None:
+    """Write a problem or a `Model` so that `read` gives the same problem over the same variables.
+
+    The extension chooses the format, unless `format` does. A format for QUBOs or programs gets the
+    problem's `program()`. The file is replaced only once it is whole.
+    """
+    problem, path = as_problem(problem), as_path(path)
+    lines = _lines(problem, path, format_to_write(path, format))
     with replacing(path) as file:
         while batch := list(islice(lines, 1000)):
             file.write(("\n".join(batch) + "\n").encode())

@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from hopsolve.core.arrays import Array
-from hopsolve.core.errors import InputError, show
+from hopsolve.core.errors import InputError
 from hopsolve.core.forms import Form, Sparse
-from hopsolve.formats.notes import to_plain
+from hopsolve.formats.notes import plain_labels
 from hopsolve.formats.table import Table
 from hopsolve.inputs.graphs import from_adjacency, from_edges, without_repeats
 from hopsolve.inputs.labels import Labels
@@ -118,14 +118,8 @@ class Draft(NamedTuple):
             dict(self.facts) if self.kind == implied_kind else {"problem": self.kind, **self.facts}
         )
         if not any(all(map(_is_same, self.labels, range(base, 2**62))) for base in (0, 1)):
-            facts["names"] = self.plain_labels()
+            facts["names"] = plain_labels(self.labels)
         return facts
-
-    def plain_labels(self) -> list[Any]:
-        plain = [to_plain(label) for label in self.labels]
-        if len(set(map(repr, plain))) < len(plain):
-            raise InputError(f"two labels read the same as text, among {show(plain)}")
-        return plain
 
 
 def _is_same(label: Any, number: int) -> bool:

@@ -1,25 +1,34 @@
 """The comment in which a written file keeps what its format cannot say.
 
 It is `hopsolve: {...}`, a JSON object with any of `problem`, `sense`, `offset`, `names` (the
-labels of the numbered variables) and `order` (the nodes of an edge list, isolated ones too).
+labels of the variables), `order` (the file's own names for them, in order) and `rows` (the names of
+the constraints).
 """
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hopsolve.core.errors import InputError
+from hopsolve.core.errors import InputError, show
 from hopsolve.formats.table import Table
 
-_MARK = re.compile(r".\s*hopsolve:\s*(\{.*)", re.IGNORECASE)
+_MARK = re.compile(r"^.[ \t]*hopsolve:[ \t]*(\{.*)", re.IGNORECASE | re.MULTILINE)
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _ESCAPES = {ord(mark): f"\\u{ord(mark):04x}" for mark in ",;|=+@-"}
-_TYPES = {"problem": str, "sense": str, "offset": int | float, "names": list, "order": list}
+_TYPES = {
+    "problem": str,
+    "sense": str,
+    "offset": int | float,
+    "names": list,
+    "order": list,
+    "rows": list,
+}
 
 
 def to_plain(label: Hashable) -> Any:
@@ -44,14 +53,23 @@ def note_line(comment: str, facts: dict[str, Any]) -> list[str]:
     return [f"{comment} hopsolve: {text}"]
 
 
+def plain_labels(labels: Iterable[Hashable]) -> list[Any]:
+    plain = [to_plain(label) for label in labels]
+    if len(set(map(repr, plain))) < len(plain):
+        raise InputError(f"two labels read the same as text, among {show(plain)}")
+    return plain
+
+
+def note_in(comments: str, path: Path) -> dict[str, Any]:
+    match = _MARK.search(comments)
+    try:
+        facts = json.loads(match[1]) if match else {}
+    except (ValueError, RecursionError):
+        facts = {"problem": None}
+    if not all(isinstance(facts[key], _TYPES[key]) for key in facts.keys() & _TYPES.keys()):
+        raise InputError(f"{path}: its 'hopsolve:' comment is damaged")
+    return {key: from_plain(value) for key, value in facts.items()}
+
+
 def read_note(table: Table) -> dict[str, Any]:
-    for comment in table.comments:
-        if match := _MARK.match(comment):
-            try:
-                facts = json.loads(match[1])
-            except (ValueError, RecursionError):
-                facts = {"problem": None}
-            if not all(isinstance(facts[key], _TYPES[key]) for key in facts.keys() & _TYPES.keys()):
-                raise InputError(f"{table.path}: its 'hopsolve:' comment is damaged")
-            return {key: from_plain(value) for key, value in facts.items()}
-    return {}
+    return note_in("\n".join(table.comments), table.path)

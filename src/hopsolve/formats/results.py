@@ -13,7 +13,7 @@ import numpy as np
 
 from hopsolve.core.arrays import Array
 from hopsolve.core.errors import InputError, show
-from hopsolve.core.files import read_text
+from hopsolve.core.files import extension, read_text
 from hopsolve.formats.notes import from_plain, to_plain
 from hopsolve.formats.table import Table, is_number
 from hopsolve.problems.binary import BinaryProblem
@@ -23,6 +23,7 @@ _PLAIN_FIELDS = (
     "status",
     "bound",
     "violations",
+    "conflict",
     "history",
     "elapsed",
     "sweeps",
@@ -31,6 +32,8 @@ _PLAIN_FIELDS = (
     "method",
     "trace",
 )
+_OBJECTIVE_ROWS = {"objvar", "=obj="}
+_SOL_NAME = re.compile(r"\w[\w.#@()\[\],:/-]*")
 
 
 def label_text(label: Hashable) -> str:
@@ -41,15 +44,32 @@ def label_text(label: Hashable) -> str:
     return plain if isinstance(plain, str) else json.dumps(plain)
 
 
+def _plain(answer: Any) -> Any:
+    if not isinstance(answer, dict):
+        return answer.tolist() if isinstance(answer, np.ndarray) else answer
+    values = [value if type(value) is int else _plain(value) for value in answer.values()]
+    plain = dict(zip(map(label_text, answer), values, strict=True))
+    if len(plain) < len(answer):  # 0 and "0" would share a key
+        return [[to_plain(name), value] for name, value in zip(answer, values, strict=True)]
+    return plain
+
+
 def _point(solution: Any) -> dict[str, Any]:
     answer = solution.answer
     if isinstance(answer, set):
-        plain: Any = [to_plain(name) for name in solution.problem.names if name in answer]
-    else:
-        plain = {label_text(name): value for name, value in answer.items()}
-        if len(plain) < len(answer):  # 0 and "0" would share a key
-            plain = [[to_plain(name), value] for name, value in answer.items()]
-    return {"objective": solution.objective, "x": solution.x.tolist(), "answer": plain}
+        answer = [to_plain(name) for name in solution.problem.names if name in answer]
+    return {"objective": solution.objective, "x": solution.x.tolist(), "answer": _plain(answer)}
+
+
+def solution_text(result: Any) -> str:
+    """As QPLIB's solution files: the objective, and then each variable that is not zero."""
+    answer = result.answer
+    values = dict.fromkeys(answer, 1) if isinstance(answer, set) else answer
+    names = [label_text(name) for name in result.problem.names]
+    if not all(map(_SOL_NAME.fullmatch, names)) or len(set(names) - _OBJECTIVE_ROWS) < len(names):
+        raise InputError("a .sol file cannot hold these variables' names; save the result as .json")
+    rows = (f"{label_text(name)} {value}" for name, value in values.items() if value)
+    return "\n".join([f"objvar {result.objective!r}", *rows])
 
 
 def result_json(result: Any) -> str:
@@ -69,8 +89,9 @@ def read_solution(path: Path, problem: BinaryProblem) -> Claim:
     """A result's JSON, a JSON answer, bare values in order, or rows of `name value`."""
     text = read_text(path)
     if not text.lstrip().startswith(("{", "[")):
-        given = _from_rows(Table(path, text), problem)
-        return Claim(problem.state(given, str(path)))
+        if extension(path) == ".sol" or re.search(r"(?im)^\W*(objvar\s|obj=)", text):
+            return _from_sol(Table(path, text), problem)
+        return Claim(problem.state(_from_rows(Table(path, text), problem), str(path)))
     try:
         document = json.loads(text)
     except json.JSONDecodeError as error:
@@ -87,7 +108,9 @@ def read_solution(path: Path, problem: BinaryProblem) -> Claim:
 
 
 def _by_name(answer: Any, problem: BinaryProblem, path: Path) -> Any:
-    names = {label_text(name): name for name in problem.names}
+    names = {
+        label_text(name): name for name in (*problem.names, *getattr(problem, "constants", ()))
+    }
     keys = (
         list(answer)
         if isinstance(answer, dict)
@@ -135,9 +158,30 @@ def _from_rows(table: Table, problem: BinaryProblem) -> Any:
     is_vector = len(cells) == problem.size and all(map(is_number, cells))
     if is_vector or any(len(row) != 2 for row in rows):
         return table.parse(cells, first, max(map(len, rows)))
+    return _by_name(_named_values(table, first, cells), problem, table.path)
+
+
+def _from_sol(table: Table, problem: BinaryProblem) -> Claim:
+    """Rows of `name value`, where what is left out is 0 and solvers' rounding is forgiven."""
+    rows = [row.rsplit(None, 1) for row in table.rows]
+    if any(len(row) != 2 or not is_number(row[1]) for row in rows[-1:]):
+        rows = [table.values(k) for k in range(len(table))]
+    first = next((k for k, row in enumerate(rows) if is_number(row[-1])), 0)
+    if any(len(row) != 2 for row in rows[first:]):
+        return Claim(problem.state(_from_rows(table, problem), str(table.path)))
+    named = _named_values(
+        table, first, [cell.strip(' ,;"') for row in rows[first:] for cell in row]
+    )
+    stated = [named.pop(key) for key in list(named) if key.lower() in _OBJECTIVE_ROWS]
+    whole = {k: round(v) if abs(v - round(v)) < 1e-6 else v for k, v in named.items()}
+    values = dict.fromkeys(problem.names, 0) | _by_name(whole, problem, table.path)
+    return Claim(problem.state(values, str(table.path)), stated[0] if stated else None)
+
+
+def _named_values(table: Table, first: int, cells: list[str]) -> dict[str, float]:
     values = table.parse(cells[1::2], first).tolist()
     named: dict[str, float] = {}
     for k, (name, value) in enumerate(zip(cells[::2], values, strict=True)):
         if named.setdefault(name, value) != value:
             raise table.error(first + k, f"{show(name)} is listed twice, with different values")
-    return _by_name(named, problem, table.path)
+    return named
