@@ -9,16 +9,23 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from benchmarks import instances, report
+from benchmarks import constrained, instances, programs, report
 from benchmarks.costs import costs
 from benchmarks.instances import Instance, Loader
 from benchmarks.quality import quality
 from benchmarks.races import race
 
-SUITES = ("hard", "easy", "quality", "costs")
+SUITES = ("hard", "easy", "quality", "costs", "jobs", "job-races", "large-jobs", "files")
+_CONSTRAINED = {
+    "jobs": (constrained.job, constrained.jobs_table),
+    "job-races": (race, report.races),
+    "large-jobs": (constrained.large_job, constrained.large_jobs_table),
+    "files": (constrained.file, constrained.files_table),
+}
 QUICK = {
     *("G27", "G55", "mesh-100x100", "power-law-3000"),
     *("G1", "G43", "g05_100.4", "be100.1.sparse", "bqp250-1.sparse", "bqp1000_1.qubo"),
+    *("roster", "features", "matching-x3", "QPLIB_3587", "mknapcb1-1", "c10200", "scpa1", "p0201"),
 }
 
 
@@ -42,6 +49,10 @@ def _measure(
 def _run(suite: str, loaders: Iterable[Loader], publishes: bool) -> str:
     if suite == "costs":
         return report.table(("What", "Measured"), costs())
+    if suite in _CONSTRAINED:
+        measure, tabulate = _CONSTRAINED[suite]
+        rows = _measure(measure, loaders, lambda _: True)
+        return tabulate(rows) if rows else "No instances."
     if suite == "quality":
         return report.quality(_measure(quality, loaders, lambda i: i.best is not None))
     rows = _measure(race, loaders, lambda i: _is_hard(i) == (suite == "hard"))
@@ -50,21 +61,31 @@ def _run(suite: str, loaders: Iterable[Loader], publishes: bool) -> str:
     return report.races(rows)
 
 
+def _loaders(suite: str, data: Path | None, jobs: Path | None) -> dict[str, Loader]:
+    if suite == "files":
+        return programs.files(data) if data else {}
+    if suite in _CONSTRAINED:
+        seeds, scale = range(3 if suite == "jobs" else 1), 3 if suite == "large-jobs" else 1
+        return programs.jobs(jobs, seeds, scale) if jobs else {}
+    return (instances.listed(data) if data else {}) | instances.GENERATED
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}")
     parser.add_argument("--data", type=Path, help="a folder of public instances with an index.csv")
+    parser.add_argument("--jobs", type=Path, help="a script whose JOBS generate practical programs")
     parser.add_argument("--quick", action="store_true", help="a fixed subset, within 15 minutes")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="these instances alone")
     parser.add_argument("--publish", action="store_true", help="rewrite the tables in docs/")
     options = parser.parse_args()
     if unknown := set(options.suites) - set(SUITES):
         parser.error(f"unknown suite {unknown.pop()!r}")
-    if options.publish and (options.quick or options.only or not options.data):
-        parser.error("--publish needs --data and every instance")
-    loaders = (instances.listed(options.data) if options.data else {}) | instances.GENERATED
-    wanted = options.only or (QUICK if options.quick else loaders)
+    if options.publish and (options.quick or options.only or not (options.data and options.jobs)):
+        parser.error("--publish needs --data, --jobs and every instance")
     for suite in options.suites or SUITES:
+        loaders = _loaders(suite, options.data, options.jobs)
+        wanted = options.only or (QUICK if options.quick else loaders)
         text = _run(suite, [loaders[name] for name in loaders if name in wanted], options.publish)
         print(f"## {suite}\n\n{text}\n", flush=True)
         if options.publish:

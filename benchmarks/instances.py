@@ -33,10 +33,14 @@ class Instance:
     def is_dense(self) -> bool:
         return isinstance(self.matrix, np.ndarray)
 
-    def value(self, bits: np.ndarray) -> float:
+    def checked(self, bits: np.ndarray) -> np.ndarray:
         x = np.asarray(bits, dtype=float)
         if x.shape != (self.size,) or not np.isin(x, (0, 1)).all():
             raise ValueError(f"{self.name}: a solver returned something that is not a 0-1 vector")
+        return x
+
+    def value(self, bits: np.ndarray) -> float:
+        x = self.checked(bits)
         if self.kind == "qubo":
             return float(x @ (self.matrix @ x))
         return float(x @ (self.matrix @ (1 - x)) + (1 - x) @ (self.matrix @ x))
@@ -45,7 +49,14 @@ class Instance:
         """The value with its sign turned so that more is better."""
         return value if self.sense == "max" else -value
 
+    def gap(self, value: float, best: float | None = None) -> float:
+        """In per cent of the best value, or of 1 where that is 0."""
+        best = self.best if best is None else best
+        return 100 * max(self.score(best - value), 0) / (abs(best) or 1)
+
     def reaches(self, value: float, goal: float) -> bool:
+        if not np.isfinite(goal):  # the peers found nothing feasible
+            return bool(np.isfinite(value))
         return self.score(value) >= self.score(goal) - 1e-11 * abs(goal)
 
 

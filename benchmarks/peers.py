@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import json
 import platform
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.metadata import version
+from math import isfinite
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from benchmarks.instances import Instance
 from benchmarks.process import SolverProcess, Trial
-from benchmarks.solvers import PEERS, SOLVERS
+from benchmarks.solvers import SOLVERS, peers_of
 
 SEEDS = range(1, 6)
 LONG, SHORT = 10.0, 1.0
@@ -32,9 +35,9 @@ class Mark:
     improving: bool  # its 10 s value beats its 1 s value
 
 
-def machine() -> str:
+def machine(instance: Instance) -> str:
     """The processor and the peers' versions: marks are reused only where these match."""
-    packages = sorted({SOLVERS[peer].package for peer in PEERS})
+    packages = sorted({peer.package for peer in peers_of(instance).values()})
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
     names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
@@ -59,7 +62,7 @@ def rung(instance: Instance, setting: Setting, effort: float, goal: float) -> Tr
 
 
 def _settings(instance: Instance) -> list[Setting]:
-    suited = [peer for peer in PEERS if SOLVERS[peer].suits(instance)]
+    suited = [name for name, peer in peers_of(instance).items() if peer.suits(instance)]
     return [(peer, reads) for peer in suited for reads in SOLVERS[peer].reads]
 
 
@@ -84,6 +87,8 @@ def _shortest(instance: Instance, settings: list[Setting], goal: float, cap: flo
 def _rate(instance: Instance, setting: Setting) -> float:
     """Effort per second of search. The call's set-up comes on top, in the peer's favour."""
     peer, reads = setting
+    if SOLVERS[peer].is_timed:
+        return 1000.0
     set_up = process(peer).trial(instance, 2, reads, 0).seconds
     effort = 8
     while (spent := process(peer).trial(instance, effort, reads, 0).seconds - set_up) < 0.3:
@@ -91,15 +96,42 @@ def _rate(instance: Instance, setting: Setting) -> float:
     return effort / spent
 
 
+def stored(instance: Instance, what: str, measure: Callable[[], Any]) -> Any:
+    """A measurement of the peers, which is made once for each machine and set of versions."""
+    path = CACHE / f"{instance.name}.json"
+    kept = json.loads(path.read_text()) if path.exists() else {}
+    if kept.get("machine") == machine(instance) and what in kept:
+        return kept[what]
+    measured = measure()
+    kept = json.loads(path.read_text()) if path.exists() else {}
+    kept = kept if kept.get("machine") == machine(instance) else {"machine": machine(instance)}
+    CACHE.mkdir(exist_ok=True)
+    path.write_text(json.dumps({**kept, what: measured}))
+    return measured
+
+
+def long_values(instance: Instance) -> dict[Setting, tuple[float, float]]:
+    """Each setting's rate of effort, and its value after 10 s with one seed."""
+
+    def measure(setting: Setting) -> Any:
+        peer, reads = setting
+        rate = _rate(instance, setting)
+        return peer, reads, rate, process(peer).trial(instance, max(2, rate * LONG), reads, 1).value
+
+    rows = stored(instance, "values", lambda: list(map(measure, _settings(instance))))
+    return {(peer, reads): (rate, value) for peer, reads, rate, value in rows}
+
+
 def _long_mark(instance: Instance) -> Mark:
     """One seed picks the two best settings, and all the seeds choose between them."""
-    rates = {setting: _rate(instance, setting) for setting in _settings(instance)}
+    measured = long_values(instance)
+    rates = {setting: rate for setting, (rate, _) in measured.items()}
 
     def run(setting: Setting, seconds: float, seed: int) -> Trial:
         effort = max(2, rates[setting] * seconds)
         return process(setting[0]).trial(instance, effort, setting[1], seed)
 
-    first = {setting: run(setting, LONG, SEEDS[0]) for setting in rates}
+    first = {setting: Trial(value, LONG) for setting, (_, value) in measured.items()}
     finalists = sorted(first, key=lambda setting: -instance.score(first[setting].value))[:2]
     values = {
         setting: middle(instance, [first[setting], *(run(setting, LONG, s) for s in SEEDS[1:])])
@@ -108,22 +140,17 @@ def _long_mark(instance: Instance) -> Mark:
     best = max(values, key=lambda setting: instance.score(values[setting].value))
     value = values[best].value
     short = middle(instance, [run(best, SHORT, seed) for seed in SEEDS])
-    if not instance.reaches(short.value, value):
+    if not (isfinite(value) and instance.reaches(short.value, value)):
         return Mark(*best, value, LONG, improving=True)
     shortest = _shortest(instance, list(rates), value, short.seconds)
     return shortest or Mark(*best, value, short.seconds, improving=False)
 
 
 def mark_for(instance: Instance) -> Mark:
-    """The stored mark, or a newly measured one."""
-    path = CACHE / f"{instance.name}.json"
-    stored = json.loads(path.read_text()) if path.exists() else {}
-    if stored.get("machine") == machine():
-        return Mark(**stored["mark"])
-    mark = None
-    if instance.best is not None and instance.size < 2000:
-        mark = _shortest(instance, _settings(instance), instance.best, SHORT / 2)
-    mark = mark or _long_mark(instance)
-    CACHE.mkdir(exist_ok=True)
-    path.write_text(json.dumps({"machine": machine(), "mark": asdict(mark)}))
-    return mark
+    def measure() -> dict[str, Any]:
+        mark = None
+        if instance.best is not None and instance.size < 2000:
+            mark = _shortest(instance, _settings(instance), instance.best, SHORT / 2)
+        return asdict(mark or _long_mark(instance))
+
+    return Mark(**stored(instance, "mark", measure))

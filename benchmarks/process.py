@@ -5,13 +5,13 @@ from __future__ import annotations
 import multiprocessing
 import os
 import time
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
-import numpy as np
-
 from benchmarks.instances import Instance
-from benchmarks.solvers import SOLVERS, Run, bits_of
+from benchmarks.program_solvers import Traced
+from benchmarks.solvers import SOLVERS, Run, traced
 
 _run: Run
 
@@ -19,9 +19,11 @@ _run: Run
 class Trial(NamedTuple):
     value: float
     seconds: float
+    history: Sequence[tuple[float, float]] = ()
 
 
 def _pin() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # some peers print
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
@@ -32,11 +34,11 @@ def _load(solver: str, instance: Instance) -> None:
     _run(2, 1, 0)
 
 
-def _timed(*arguments: float) -> tuple[np.ndarray, float]:
+def _timed(*arguments: float) -> tuple[Traced, float]:
     start = time.perf_counter()
     returned = _run(*arguments)
     seconds = time.perf_counter() - start
-    return bits_of(returned), seconds
+    return traced(returned), seconds
 
 
 class SolverProcess:
@@ -54,5 +56,5 @@ class SolverProcess:
         if self._loaded is not instance:
             self._pool.submit(_load, self._solver, instance).result()
             self._loaded = instance
-        bits, seconds = self._pool.submit(_timed, effort, reads, seed, *target).result()
-        return Trial(instance.value(bits), seconds)
+        (bits, history), seconds = self._pool.submit(_timed, effort, reads, seed, *target).result()
+        return Trial(instance.value(bits), seconds, history)

@@ -13,7 +13,7 @@ def quality(instance: Instance) -> dict[str, Any]:
     """The median over the seeds. A run stops at the best known value."""
     assert instance.best is not None
     trials = [process(OURS).trial(instance, 1000 * LONG, 1, seed, instance.best) for seed in SEEDS]
-    value, seconds = middle(instance, trials)
+    value, seconds, _ = middle(instance, trials)
     return {
         "instance": instance.name,
         "size": instance.size,
@@ -21,5 +21,5 @@ def quality(instance: Instance) -> dict[str, Any]:
         "value": value,
         "hits": sum(instance.reaches(trial.value, instance.best) for trial in trials),
         "seconds": seconds,
-        "gap": 100 * max(instance.score(instance.best - value), 0) / abs(instance.best),
+        "gap": instance.gap(value),
     }

@@ -17,7 +17,7 @@ def race(instance: Instance) -> dict[str, Any]:
     Our time is the wall clock of the whole call, from the user's arrays. A miss scores 1×.
     """
     mark = mark_for(instance)
-    process(OURS).trial(instance, 200, 1, 0)  # so that every kernel it needs is loaded
+    process(OURS).trial(instance, 400, 1, 0)  # so that every kernel it needs is loaded
     limit, seconds = _FIRST_LIMIT, None
     while seconds is None and limit <= 1000 * LONG:
         trial = rung(instance, (OURS, 1), limit, mark.value)

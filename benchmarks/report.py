@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from math import inf
 from pathlib import Path
 from statistics import fmean, geometric_mean
 from typing import Any
@@ -18,8 +19,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
-def _time(seconds: float | None) -> str:
-    if seconds is None:
+def duration(seconds: float | None) -> str:
+    if seconds is None or seconds == inf:
         return "missed"
     return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
 
@@ -34,7 +35,7 @@ def _race_table(rows: Rows, title: str) -> str:
     cells = (
         (
             *(row["instance"], f"{row['size']:,}", f"{row['value']:.9g}", row["peer"]),
-            *(_time(row["peer_seconds"]), _time(row["seconds"]), _times(row["ratio"])),
+            *(duration(row["peer_seconds"]), duration(row["seconds"]), _times(row["ratio"])),
         )
         for row in rows
     )
@@ -57,7 +58,7 @@ def quality(rows: Rows) -> str:
     cells = (
         (
             *(row["instance"], f"{row['size']:,}", f"{row['best']:.9g}", f"{row['value']:.9g}"),
-            *(f"{row['gap']:.3f}%", row["hits"], _time(row["seconds"])),
+            *(f"{row['gap']:.3f}%", row["hits"], duration(row["seconds"])),
         )
         for row in gset + missed
     )

@@ -6,14 +6,19 @@ unit (sweeps, steps or milliseconds), for each of its `reads` independent runs.
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from benchmarks import program_solvers
 from benchmarks.instances import Instance
+from benchmarks.program_solvers import Traced
+from benchmarks.programs import Constrained
 
 Run = Callable[..., Any]
 
@@ -24,6 +29,7 @@ class Solver:
     prepare: Callable[[Instance], Run]
     reads: tuple[int, ...] = (1,)
     suits: Callable[[Instance], bool] = lambda _: True
+    is_timed: bool = False  # its effort is in milliseconds, and it may stop sooner
 
 
 def _ising(instance: Instance) -> tuple[np.ndarray, sparse.coo_array]:
@@ -97,20 +103,42 @@ def _bifurcation(instance: Instance, mode: str) -> Run:
 
 
 def _hopsolve(instance: Instance) -> Run:
+    from scipy.optimize import LinearConstraint
+
     import hopsolve as hs
 
-    def run(effort: float, _: int, seed: int, target: float | None = None) -> np.ndarray:
-        matrix, is_cut = instance.matrix, instance.kind == "max-cut"
-        problem = hs.MaxCut(matrix) if is_cut else hs.Program(matrix, sense=instance.sense)
-        return hs.solve(
-            problem, time_limit=effort / 1000, target=target, seed=seed, workers=1, progress=False
-        ).x
+    def problem() -> Any:
+        if isinstance(instance, Constrained):
+            rows = LinearConstraint(instance.rows, instance.lower, instance.upper)
+            terms = instance.matrix, instance.linear, instance.offset
+            return hs.Program(*terms, constraints=rows, sense=instance.sense)
+        if instance.kind == "max-cut":
+            return hs.MaxCut(instance.matrix)
+        return hs.Program(instance.matrix, sense=instance.sense)
+
+    def run(effort: float, _: int, seed: int, target: float | None = None) -> Traced:
+        start, stated = time.perf_counter(), problem()
+        stating = time.perf_counter() - start
+        result = hs.solve(
+            stated, time_limit=effort / 1000, target=target, seed=seed, workers=1, progress=False
+        )
+        return Traced(result.x, [(stating + seconds, value) for seconds, value in result.history])
 
     return run
 
 
-def bits_of(returned: Any) -> np.ndarray:
-    return returned if isinstance(returned, np.ndarray) else _best_bits(returned)
+def traced(returned: Any) -> Traced:
+    if isinstance(returned, Traced):
+        return returned
+    return Traced(returned if isinstance(returned, np.ndarray) else _best_bits(returned), [])
+
+
+def _is_linear(instance: Instance) -> bool:
+    return instance.matrix is None
+
+
+def _has_few_products(instance: Instance) -> bool:
+    return _is_linear(instance) or instance.matrix.size < 2 * program_solvers.MOST_PRODUCTS
 
 
 def _is_dense(instance: Instance) -> bool:
@@ -118,8 +146,7 @@ def _is_dense(instance: Instance) -> bool:
 
 
 OURS = "hopsolve"
-SOLVERS = {
-    OURS: Solver("hopsolve", _hopsolve),
+_UNCONSTRAINED = {
     "dwave annealing": Solver("dwave-samplers", _dwave_annealing, (1, 10)),
     # Its tabu search and simulated-bifurcation both store n² numbers.
     "dwave tabu": Solver("dwave-samplers", _dwave_tabu, suits=lambda i: i.size <= 5000),
@@ -131,4 +158,20 @@ SOLVERS = {
         "simulated-bifurcation", lambda i: _bifurcation(i, "ballistic"), (1, 16), _is_dense
     ),
 }
-PEERS = [name for name in SOLVERS if name != OURS]
+_CONSTRAINED = {
+    "CP-SAT": Solver("ortools", program_solvers.cp_sat, suits=_has_few_products, is_timed=True),
+    "HiGHS": Solver("highspy", program_solvers.highs, suits=_is_linear, is_timed=True),
+    "localmip": Solver("localmip", program_solvers.local_mip, suits=_is_linear, is_timed=True),
+    "dimod penalties": Solver("dwave-samplers", program_solvers.penalties, (10,)),
+    **{
+        f"qqa at weight {weight}": Solver(
+            "qqa", partial(program_solvers.quasi_quantum, weight=weight), (32,)
+        )
+        for weight in (0.3, 1, 3, 10)
+    },
+}
+SOLVERS = {OURS: Solver("hopsolve", _hopsolve), **_UNCONSTRAINED, **_CONSTRAINED}
+
+
+def peers_of(instance: Instance) -> dict[str, Solver]:
+    return _CONSTRAINED if isinstance(instance, Constrained) else _UNCONSTRAINED
