@@ -1,7 +1,5 @@
 """Random small constrained programs with their brute force, and generated practical ones."""
 
-from fractions import Fraction
-
 import numpy as np
 from hypothesis import strategies as st
 from scipy import sparse
@@ -94,19 +92,20 @@ def programs(most=10, least=1):
 
 
 def feasible_states(program, rows=slice(None)):
-    """Straight from the stated tolerance, in exact fractions where a row is near its bound."""
+    """Straight from the stated tolerance."""
     stated, states = program.constraints, all_states(program.size)
     is_feasible = np.ones(len(states), bool)
     for terms, lower, upper in zip(
         dense(stated.A)[rows], stated.lb[rows], stated.ub[rows], strict=True
     ):
-        sums = states @ terms
-        nearest = sums.clip(lower, upper)
-        is_whole = all(
-            v in (np.inf, -np.inf) or Fraction(v).denominator == 1 for v in (*terms, lower, upper)
-        )
-        room = 0 if is_whole else 1e-12 * np.maximum(states @ np.abs(terms), np.abs(nearest))
-        is_feasible &= np.abs(sums - nearest) <= room
+        numbers = [v for v in (*terms, lower, upper) if np.isfinite(v)]
+        if all(v % 1 == 0 and abs(v) <= 2**53 for v in numbers):
+            sums = (states @ terms.astype(np.int64)).tolist()
+            is_feasible &= [float(lower) <= total <= float(upper) for total in sums]
+        else:
+            nearest = (states @ terms).clip(lower, upper)
+            room = 1e-12 * np.maximum(states @ np.abs(terms), np.abs(nearest))
+            is_feasible &= np.abs(states @ terms - nearest) <= room
     return states[is_feasible]
 
 

@@ -130,9 +130,8 @@ def test_models_against_brute_force(goals, rules, unit, maximizes, seed):
     best, result = min(map(value, points)), hs.solve(m, seed=0, workers=1, max_sweeps=20_000)
     if not result.violations:
         assert value(result[v]) == pytest.approx(result.problem.sign * result.objective, abs=1e-9)
-    if result.problem.is_exact:
-        assert result.status == ("infeasible" if best == np.inf else "optimal") or unit == np.pi
-    if result.status in ("optimal", "infeasible"):
+    assert result.status != ("optimal" if best == np.inf else "infeasible")
+    if result.problem.is_exact or result.status == "optimal":
         assert value(result[v]) == pytest.approx(best, abs=1e-9)
     if result.bound is not None:
         assert result.problem.sign * result.bound <= best + 1e-9
@@ -154,6 +153,14 @@ def test_implies(condition, consequence):
     m.add(hs.implies(condition(v), consequence(v)))
     expected = {tuple(point) for point in points if not condition(point) or consequence(point)}
     assert {tuple(each[v]) for each in hs.solve(m, solutions=100).solutions} == expected
+
+
+def test_wide_integers_settle_where_no_small_step_helps():
+    m, rng = hs.Model(), np.random.default_rng(0)
+    k, goal = m.integer("k", 25, -500, 1500), rng.integers(-400, 1400, 25)
+    m.add(k.sum() == goal.sum())
+    m.minimize(hs.sum_squares(np.diff(k) - np.diff(goal)) + hs.sum_squares(k - goal))
+    assert hs.solve(m, target=0, max_sweeps=10**6, seed=0)[k].tolist() == goal.tolist()
 
 
 def test_each_integer_value_is_one_solution():

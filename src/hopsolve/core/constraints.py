@@ -21,6 +21,11 @@ TOLERANCE = 1e-12  # of a real row, relative to its bound or to the terms that i
 FILE_TOLERANCE = 1e-9  # a model file's decimals are cut short
 
 
+def _is_whole(values: Floats) -> Array:
+    """Past 2**53 every float is an integer, rounded or not."""
+    return ((values == np.rint(values)) & (np.abs(values) <= 2**53)) | np.isinf(values)
+
+
 class Block(NamedTuple):
     """An array of rows or variables under one name. Each axis has a label for each position."""
 
@@ -85,17 +90,12 @@ class Constraints:
 
     @cached_property
     def is_whole(self) -> Array:
-        """Whether each row's coefficients and bounds are all integers."""
-        values = self.rows.values
-        is_fraction = values != np.rint(values)
+        """Whether each row's coefficients and bounds are all integers that float64 holds."""
+        is_whole = _is_whole(self.rows.values)
         if self.is_real is not None:
-            is_fraction |= self.is_real[self.rows.indices]
-        has_fraction = self.rows.reduce(is_fraction, np.logical_or)
-        return (
-            ~has_fraction
-            & (self.lower == np.rint(self.lower))
-            & (self.upper == np.rint(self.upper))
-        )
+            is_whole &= ~self.is_real[self.rows.indices]
+        has_fraction = self.rows.reduce(~is_whole, np.logical_or)
+        return ~has_fraction & _is_whole(self.lower) & _is_whole(self.upper)
 
     @cached_property
     def tolerances(self) -> Floats:

@@ -19,6 +19,11 @@ GRACE = 5e6  # the ticks by which a step that is worth finishing may pass the li
 _LEAST_SLICE = 20_000.0
 
 
+def slowness(span: float) -> float:
+    """How much longer work takes when it jumps about in this many bytes."""
+    return min(max(span / 1.5e6, 1.0) ** 0.7, 8.0)
+
+
 class View(Protocol):
     """Translates states, for a plan that works on only some of the problem's variables."""
 
@@ -116,3 +121,4 @@ class Island:
     def close(self) -> None:
         """Free the plan's arrays now: it refers back to the island, which would delay that."""
         self._steps.close()
+        self.shared_plan = self.view = None

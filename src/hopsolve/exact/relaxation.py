@@ -13,7 +13,8 @@ from hopsolve.core.arrays import Bits, Floats
 from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.linalg.system import System
 
-LARGEST = 3_000_000  # entries
+LARGEST = 1_000_000  # entries
+_MARGIN = 2e7  # ticks before the limit in which it rests, as its steps vary much in length
 _OPTIONS = {"output_flag": False, "presolve": "off", "solver": "simplex", "threads": 1}
 
 
@@ -66,7 +67,7 @@ class Relaxation:
             *(np.arange(count), soft.repeat(2), np.resize([1.0, -1.0], count)),
         )
         self._fixed = np.full(size, -1, np.int8)
-        self._step_work = 4000 + rows.values.size + 4 * size + 8 * rows.height
+        self._step_work = 4000 + rows.values.size + 2 * size + 5 * rows.height
         self.call_work = 60_000 + 8 * rows.values.size + 40 * size + 150 * rows.height
         self.status = "Notset"
 
@@ -88,7 +89,9 @@ class Relaxation:
     def solve(self, island: Island, work: float) -> Steps[bool]:
         """Go on for about `work` ticks. Returns whether `status` is final."""
         end = island.spent + work
-        while (left := min(end - island.spent, island.remaining - self.call_work)) > 0:
+        while (
+            left := min(end - island.spent, island.remaining - 20 * self.call_work - _MARGIN)
+        ) > 0:
             ticks = max(min(left, 5e6), 2 * self.call_work)
             self._highs.setOptionValue("simplex_iteration_limit", int(ticks / self._step_work) + 1)
             self._run()

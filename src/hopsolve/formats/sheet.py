@@ -18,6 +18,8 @@ from hopsolve.core.protocols import Sense
 from hopsolve.formats.slacks import absorb_slacks
 from hopsolve.inputs.constraints import check_constraints
 from hopsolve.inputs.labels import Labels
+from hopsolve.inputs.matrices import check_matrix
+from hopsolve.inputs.numbers import check_numbers
 from hopsolve.problems.binary import BinaryProblem
 from hopsolve.problems.integer import IntegerProgram, expanded_at, whole_bounds
 from hopsolve.problems.program import Program
@@ -60,6 +62,8 @@ class Sheet(NamedTuple):
     def problem(self) -> Program:
         """Fixed columns become constants, and slacks become bounds or costs of their rows."""
         check_constraints(self.rows, self.names)
+        check_matrix(self.quadratic, self.names, "the objective's products")
+        check_numbers(self.linear, lambda j: f"the cost of {show(self.names[j])}")
         if (self.is_integer & (self.lower == 0) & (self.upper == 1)).all():
             terms = self.quadratic, self.linear, self.offset
             return Program(*terms, constraints=self.rows, sense=self.sense, names=self.names)

@@ -56,7 +56,7 @@ class Replicas(NamedTuple):
     states: Array  # for each variable, a bit for each lane
     best: Array  # the same, for the best state that each lane has met
     fields: Array
-    worths: Array  # what turning each single variable off cost at its last visit
+    worths: Array  # what turning each single variable off cost at its last visit, if any has rivals
     rows: Array
     energies: Array  # the lanes' objectives without the soft rows, then the scores of `best`
     settings: Array
@@ -243,7 +243,8 @@ def begin(net: Wiring, lanes: Replicas, words: Array) -> int:
     changed = lanes.cursor[0] = 0
     for j in range(net.linear.size):
         store(lanes.fields, j * WIDTH, lanes_like(lanes.fields, net.linear[j], WIDTH))
-        store(lanes.worths, j * WIDTH, lanes_like(lanes.worths, 0, WIDTH))
+        if lanes.worths.size:
+            store(lanes.worths, j * WIDTH, lanes_like(lanes.worths, 0, WIDTH))
         lanes.states[j] = lanes.best[j] = 0
     for r in range(len(net.sides)):
         store(lanes.rows, r * ROW, lanes_like(lanes.rows, 0, WIDTH))

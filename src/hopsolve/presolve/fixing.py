@@ -87,7 +87,7 @@ def presolve(
         part = part.then(Part(system, fixed))
         domains = system.domains()
         holds = propagation.propagate(domains)
-        yield 10 * CALL + 4 * system.row_work + 3 * int(domains.counts[propagation.WORK])
+        yield 10 * CALL + 6 * system.row_work + 3 * int(domains.counts[propagation.WORK])
         if not holds:
             return None
         fixed = domains.values

@@ -87,16 +87,17 @@ class IntegerProgram(Program):
         return super().kind if self.is_binary else "program"
 
     @cached_property
-    def _digits(self) -> Compressed:
+    def digits(self) -> Compressed:
+        """For each variable, its bits and their weights."""
         return _binary_digits(self.upper - self.lower)
 
     def values(self, state: Array) -> Array:
-        return state if self.is_binary else self.lower + self._digits.times(state).astype(np.int64)
+        return state if self.is_binary else self.lower + self.digits.times(state).astype(np.int64)
 
     def encoded(self, values: Array) -> Bits:
         if self.is_binary:
             return values.astype(np.int8)
-        digits, rest = self._digits, values.astype(np.int64) - self.lower
+        digits, rest = self.digits, values.astype(np.int64) - self.lower
         counts = digits.lengths.astype(np.int64)
         lasts = digits.starts[1:][counts > 0] - 1
         is_high = rest[counts > 0] >> (counts[counts > 0] - 1) > 0
@@ -166,7 +167,7 @@ class IntegerProgram(Program):
         if self.is_binary:
             terms = self.form, self._terms.linear, self.offset
             return Program(*terms, constraints=self.rows, sense=self.sense, names=self.names)
-        digits, base, form = self._digits, self.lower.astype(float), self.form.compressed()
+        digits, base, form = self.digits, self.lower.astype(float), self.form.compressed()
         counts = digits.lengths.astype(float)
         entries = form.with_values(np.ones(form.values.size)).times(counts) * counts
         check_size("the program in bits", digits.values.size, int(entries.sum()))
@@ -178,7 +179,7 @@ class IntegerProgram(Program):
 
     def _rows_in_bits(self) -> Constraints:
         stated, rows = self.rows, self.rows.rows
-        terms = self._digits.take(rows.indices)
+        terms = self.digits.take(rows.indices)
         values = terms.values * rows.values.repeat(terms.lengths)
         shifts = rows.times(self.lower)
         sizes = rows.reduce(np.abs(rows.values * self.lower[rows.indices]))

@@ -14,9 +14,11 @@ from hopsolve.engine.constrained.guidance import Guide
 from hopsolve.engine.constrained.harvest import Harvest
 from hopsolve.engine.constrained.permutations import Permutations
 from hopsolve.engine.constrained.searcher import Network, Searcher
+from hopsolve.engine.constrained.tuning import Tuner
 from hopsolve.engine.race import Race
 from hopsolve.exact import relaxation, tree
 from hopsolve.exact.tree import Tree
+from hopsolve.problems.integer import IntegerProgram
 
 _SHORTEST, _LONGEST = 15, 150_000  # sweeps of a fresh generation
 _LEAST_WORK, _TURNS = 3e6, 40  # any other turn takes this part of the work so far
@@ -53,6 +55,8 @@ class Evolution:
     def _generation(self, place: int, island: Island, work: float, varies: bool) -> Steps[Harvest]:
         if place or not self._has_permutations:
             yield from self._searcher.wire()
+        if not self._race.entrants[place].results:
+            yield 100 * CALL + 20 * self._searcher.system.row_work * (place > 0)  # to lay it out
         return (yield from self._networks[place]().generation(island, work, varies))
 
     def _run_fresh(self, _: float) -> Steps[None]:
@@ -79,6 +83,12 @@ class Evolution:
         is_near = needed < min(self._island.remaining, 1e10)
         self._prover.share = 0.7 if is_near else 0.1 if needed < 1e13 else 0.02
 
+    def _with_own_tuner(
+        self, improve: Callable[[Tuner, float], Steps[None]], warmth: float
+    ) -> Callable[[float], Steps[None]]:
+        tuner = cache(lambda: self._searcher.tuner.warmer(warmth, self._island.seed()))
+        return lambda work: improve(tuner(), work)
+
     def _arms(self, shortest: float) -> list[_Arm]:
         searcher, guide, system = self._searcher, self.guide, self._searcher.system
         soon, later = 2e6 + 3 * shortest, 4e6 + 20 * shortest
@@ -100,18 +110,17 @@ class Evolution:
             arms.append(self._prover)
         if self._has_permutations:
             return arms
-        if blocks.has_blocks(searcher.structure, searcher.circuit.couplings):
-            tuner = cache(lambda: searcher.tuner.warmer(2, self._island.seed()))
-            arms.append(
-                _Arm(
-                    lambda work: improving.move_blocks(searcher, tuner(), work),
-                    1.0,
-                    later,
-                    has_several,
-                )
-            )
-        if 0 < system.rows.values.size <= relaxation.LARGEST:
-            arms.append(_Arm(guide.solve_root, 0.5, soon, guide.is_unsolved))
+        problem, structure = searcher.findings.problem, searcher.structure
+        if blocks.has_blocks(structure, searcher.circuit.couplings):
+            move = self._with_own_tuner(partial(improving.move_blocks, searcher), 2.0)
+            arms.append(_Arm(move, 1.0, later, has_several))
+        if isinstance(problem, IntegerProgram) and not problem.is_binary:
+            step = self._with_own_tuner(partial(improving.step_integers, searcher, problem), 0.5)
+            arms.append(_Arm(step, min(2 * (problem.digits.lengths > 1).mean() + 0.1, 1), later))
+        # The relaxation of a graph of conflicts is one half everywhere, which tells nothing.
+        is_graph = structure.is_conflict.all() and (system.rows.lengths == 2).all()
+        if system.rows.values.size <= relaxation.LARGEST and not is_graph:
+            arms.append(_Arm(guide.solve_root, 0.7, soon, guide.is_unsolved))
             arms.append(_Arm(guide.search_core, 0.15, later, guide.is_solved))
             arms.append(_Arm(guide.search_dive, 0.12, later, guide.is_solved))
         return arms

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from hopsolve.core.arrays import Array, Bits, aligned_zeros
-from hopsolve.core.steps import CALL, Island, Steps
+from hopsolve.core.steps import CALL, Island, Steps, slowness
 from hopsolve.engine.constrained.harvest import Harvest, harvest
 from hopsolve.engine.constrained.tuning import Tuner
 from hopsolve.kernels import exchanges, moves
@@ -71,7 +71,10 @@ class Exchanges:
     ) -> Steps[Harvest]:
         board, system, count = self._board, self._structure.system, chosen.size
         work, random = min(work, max(island.remaining, 0.0)), island.random
-        rounds = work / self._round + 1
+        slow = slowness(
+            self._records.nbytes + 6 * system.row_work + 2 * board.couplings.values.size
+        )
+        rounds = work / slow / self._round + 1
         temperature = self._tuner.temperature / self._couplings.unit * _WARMER
         growth = min(0.3 / rounds**0.5 + 10 / rounds, 0.5)
         if varies:
@@ -98,12 +101,13 @@ class Exchanges:
                 ledger.totals[exchanges.BEST] = np.inf
             yields = even * (ledger.yields[:, 1] + 1e-9) / (ledger.yields[:, 0] + 1e3)
             shares = _EVEN_SHARE * even + (1 - _EVEN_SHARE) * yields / yields.sum()
-            budgets[0] = shares * min(self._round, max(ticks, 1e3))
+            budgets[0] = shares * min(self._round, max(ticks / slow, 1e3))
             ledger.yields[:] *= 0.7
             first, last = (start + (1 - start) * share for share in (first, last))
-            yield 12 * CALL + exchanges.walk(
-                board, walker, ledger, climate, first, last, ticks, budgets, EXPONENTIAL
+            ticks = exchanges.walk(
+                board, walker, ledger, climate, first, last, ticks / slow, budgets, EXPONENTIAL
             )
+            yield 12 * CALL + slow * ticks
         bits = np.zeros(system.size + 1, np.int8)
         bits[ledger.best] = 1
         return (yield from harvest(system, None, [bits[:-1]]))

@@ -32,7 +32,7 @@ class Guide:
     def is_unsolved(self) -> bool:
         """Whether to work on the root. With little time left, loading HiGHS would take it all."""
         is_affordable = self._relaxation is not None or self._searcher.island.remaining > max(
-            _LEAST_WORK, 100 * self._system.row_work
+            _LEAST_WORK, 600 * self._system.row_work
         )
         return self._is_wanted() and is_affordable and self.pricing is None and not self._has_failed
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hopsolve.core.arrays import Array, Bits, Floats
-from hopsolve.core.steps import CALL, Island, Steps
+from hopsolve.core.steps import CALL, Island, Steps, slowness
 from hopsolve.engine.constrained.harvest import Harvest, harvest
 from hopsolve.engine.constrained.tuning import Tuner
 from hopsolve.engine.constrained.wiring import blank_replicas, wire
@@ -34,15 +34,25 @@ class Circuit(NamedTuple):
     def of(cls, structure: Structure, couplings: Couplings) -> Steps[Circuit]:
         loose = Loose.of(structure, structure.is_loose & ~structure.is_conflict, couplings.unit)
         net = wire(structure, couplings, loose)
-        yield 80 * CALL + 12 * structure.system.row_work + 3 * couplings.matrix.values.size
+        yield 80 * CALL + 20 * structure.system.row_work + 3 * couplings.matrix.values.size
         return cls(structure, couplings, loose, net)
+
+    @property
+    def slowness(self) -> float:
+        net = self.net
+        scattered = (net.rivals.indices.size > 0) + (net.couplings.indices.size > 0)
+        return slowness(
+            net.linear.itemsize * WIDTH * (3 * len(net.sides) + scattered * net.linear.size)
+        )
 
     @property
     def sweep_work(self) -> float:
         """About what a sweep costs, its flips included."""
         net = self.net
         entries = net.columns.values.size + net.rivals.indices.size / 2
-        return 200 + 2 * entries + 8 * (net.linear.size + len(net.sides)) + 16 * net.groups
+        return 200 + self.slowness * (
+            2 * entries + 8 * (net.linear.size + len(net.sides) + net.groups)
+        )
 
 
 class Lanes:
@@ -99,15 +109,17 @@ class Lanes:
         replicas.settings[:] = self._tuner.propose(max(work / self._sweep_work, 1))
         replicas.settings[TEMPERATURE] /= self._circuit.couplings.unit
         rows[:, 1], rows[:, 2] = self._prices[:, None], 0
-        yield 25 * CALL + multipliers.begin(net, replicas, words) + 10 * len(rows)
+        yield 25 * CALL + multipliers.begin(net, replicas, words) + 20 * (len(rows) + words.size)
+        slow = self._circuit.slowness
         spent, sweeps, forgets = 0.0, 0, start > 0
         for first, last, ticks in island.stages(work, 4, reserve):
             first, last = (start + (1 - start) * share for share in (first, last))
             if forgets and first > start:
                 replicas.energies[WIDTH:], forgets = np.inf, False
             ticks, count = multipliers.sweep(
-                net, replicas, first, last, _SPAN, ticks, _NOISES, island.seed()
+                net, replicas, first, last, _SPAN, ticks / slow, _NOISES, island.seed()
             )
+            ticks *= slow
             if last < CLOSING and count > 3:
                 self._prices = rows[:, 1].mean(axis=1, dtype=np.float64)
             spent, sweeps = spent + ticks, sweeps + count

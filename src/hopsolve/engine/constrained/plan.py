@@ -8,7 +8,7 @@ from functools import partial
 
 from hopsolve.core.forms import ByRows, Dense
 from hopsolve.core.protocols import Request
-from hopsolve.core.steps import CALL, Island, Steps
+from hopsolve.core.steps import CALL, GRACE, Island, Steps
 from hopsolve.engine.constrained.evolution import Evolution
 from hopsolve.engine.constrained.lanes import Circuit
 from hopsolve.engine.constrained.permutations import Permutations, lay_out
@@ -21,6 +21,7 @@ from hopsolve.presolve.kronecker import find_assignment
 from hopsolve.presolve.structure import Structure
 from hopsolve.problems.program import Program
 
+_SET_UP = 120  # ticks for each entry of the rows
 _ENUMERABLE, _SMALL = 24, 48  # bits of entropy
 _BRIEF_PROOF, _QUICK_PROOF, _LONG_PROOF = 3e5, 1e7, 2e9  # ticks
 
@@ -29,6 +30,9 @@ def plan(
     unconstrained: ProgramPlan, problem: Program, request: Request, island: Island
 ) -> Steps[None]:
     """`unconstrained` takes over where presolve leaves no rows."""
+    program = problem.program()
+    if _SET_UP * (program.rows.rows.values.size + program.size) > island.remaining + 2 * GRACE:
+        return  # only the blank answer is in reach
     again = partial(plan, unconstrained)
     findings = yield from proofs.presolved(island, problem, request)
     if findings is None:
@@ -40,6 +44,8 @@ def plan(
         yield from _hand_over(unconstrained, findings)
         if not findings.is_sound:
             yield from proofs.conclude(island, problem, findings, again)
+        return
+    if island.remaining + 2 * GRACE < _SET_UP / 2 * system.rows.values.size:
         return
     structure = Structure.of(system)
     yield 40 * CALL + 5 * system.row_work
@@ -103,7 +109,9 @@ class _Shared:
         searcher = Searcher(findings, self.structure, self.circuit)
         evolution = Evolution(searcher, self.make_permutations and self.make_permutations())
         yield from island.count_sweeps(evolution.sweep_work)
-        if (yield from evolution.run(self.floor)):
-            yield from proofs.conclude(
-                island, findings.problem, findings, self.plan, evolution.guide.is_refuted
-            )
+        try:
+            is_proved, is_by_lp = (yield from evolution.run(self.floor)), evolution.guide.is_refuted
+        finally:
+            vars(evolution).clear()  # its arms refer back to it, which would keep its arrays
+        if is_proved:
+            yield from proofs.conclude(island, findings.problem, findings, self.plan, is_by_lp)

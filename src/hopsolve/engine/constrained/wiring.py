@@ -115,7 +115,7 @@ def blank_replicas(net: Wiring) -> Replicas:
         states=np.zeros(size, np.uint16),
         best=np.zeros(size, np.uint16),
         fields=aligned_zeros(size * WIDTH, dtype),
-        worths=aligned_zeros(size * WIDTH, dtype),
+        worths=aligned_zeros(size * WIDTH * (net.rivals.indices.size > 0), dtype),
         rows=aligned_zeros(len(net.sides) * multipliers.ROW, dtype),
         energies=np.zeros(2 * WIDTH),
         settings=np.zeros((len(multipliers.SETTINGS), WIDTH), dtype),
