@@ -1,5 +1,7 @@
+import gc
 import hashlib
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -49,3 +51,23 @@ def file(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Runs the command in a scratch folder that holds `g.txt`; gives status, stdout and stderr."""
+    from hopsolve.cli.app import main
+    from tests.test_formats import SAMPLES
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+    Path("g.txt").write_text(SAMPLES["rudy"])
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["hopsolve", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        gc.enable()
+        return stop.value.code, *capsys.readouterr()
+
+    return run

@@ -1,34 +1,13 @@
-import gc
 import json
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 
 import hopsolve as hs
-from hopsolve.cli.app import main
-from tests.test_formats import SAMPLES
 from tests.test_model_files import lp
 
 STORED = Path(__file__).parent / "samples"
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    """Runs the command in a scratch folder that holds `g.txt`; gives status, stdout and stderr."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(gc, "freeze", lambda: None)
-    Path("g.txt").write_text(SAMPLES["rudy"])
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["hopsolve", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        gc.enable()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_solve_says_what_it_read_and_found(command):

@@ -15,7 +15,7 @@ import pytest
 import hopsolve as hs
 from tests.conftest import ROOT
 
-PAGES = ["README.md", "docs/guide.md"]
+PAGES = ["README.md", "docs/guide.md", "docs/graphs.md"]
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +24,7 @@ def _beside_the_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", [*PAGES, "docs/models.md"])
+@pytest.mark.parametrize("page", [*PAGES, "docs/models.md", "docs/methods.md"])
 def test_python_examples(page):
     failed, attempted = doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8")
     assert (failed, attempted > 0) == (0, True)
@@ -38,7 +38,20 @@ def test_command_examples(page):
         assert subprocess.check_output([sys.executable, "-m", *shlex.split(line)])
 
 
-@pytest.mark.parametrize("name", ["Model", "Program", "Ising", "MaxCut", "solve"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "AssociativeMemory",
+        "Clique",
+        "Coloring",
+        "Partition",
+        "Model",
+        "Program",
+        "Ising",
+        "MaxCut",
+        "solve",
+    ],
+)
 def test_docstrings(name):
     failed, attempted = doctest.testmod(importlib.import_module(getattr(hs, name).__module__))
     assert (failed, attempted > 0) == (0, True)
@@ -54,6 +67,11 @@ def test_the_shipped_instance_is_what_its_script_makes(monkeypatch):
 def test_models_with_pictures(name):
     result = runpy.run_path(f"examples/{name}.py")["result"]
     assert (result.violations, Path(f"{name}.png").stat().st_size > 5000) == ({}, True)
+
+
+def test_memory(capsys):
+    runpy.run_path("examples/memory.py")
+    assert capsys.readouterr().out.count("recalled exactly") == 3
 
 
 def test_seating(capsys):

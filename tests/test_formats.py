@@ -183,6 +183,7 @@ def relabelled(problem, labels):
 @given(problem=problems(1, 6), draw=st.data(), zipped=st.booleans())
 def test_writing_and_reading_loses_nothing(tmp_path_factory, name, problem, draw, zipped):
     assume(name != "rudy" or problem.kind != "qubo")
+    assume(name not in ("dimacs", "metis") or problem.kind == "max-cut")
     source = draw.draw(st.sampled_from([label, plain_label, st.integers(0, 20), None]))
     if source is not None:
         size = problem.size

@@ -105,3 +105,23 @@ def test_practical_jobs_from_bare_matrices(data, name, best):
     result = hs.solve(program, target=target, max_sweeps=500_000, seed=0, workers=1)
     assert job.is_feasible(result.x)
     assert job.objective(result.x) == pytest.approx(best, rel=0.01)
+
+
+def test_every_graph_is_read_and_solved_near_its_listed_value(data):
+    with (data / "index.csv").open(newline="") as file:
+        rows = [
+            row for row in csv.DictReader(file) if row["family"] == "graphs" and row["best_known"]
+        ]
+    for row in rows:
+        format, task, *rest = row["format"].split()
+        options = {"imbalance": 0.05} if rest == ["5%"] else {}
+        problem = hs.read(
+            data / row["path"], task if format == "matrix-market" else None, **options
+        )
+        assert (problem.size, problem.sense) == (int(row["size"]), row["sense"]), row["path"]
+        best = float(row["best_known"])
+        near = best + problem.sign * 0.15 * best
+        result = hs.solve(problem, target=near, max_sweeps=10**5, seed=0, workers=1)
+        assert not result.violations
+        assert 0 <= problem.sign * (result.objective - best) <= 0.15 * best, row["path"]
+    assert len(rows) > 45

@@ -25,7 +25,7 @@ from tests.support import (
 )
 
 
-@pytest.mark.parametrize("method", hs.methods)
+@pytest.mark.parametrize("method", ["auto", "exact"])
 @given(problem=problems(most=17), seed=seeds)
 def test_small_problems_are_proved(method, problem, seed):
     result = hs.solve(problem, method, seed=seed)
@@ -133,7 +133,7 @@ def distance(problem, a, b):
     return min(differing, a.size - differing) if isinstance(problem, hs.MaxCut) else differing
 
 
-@pytest.mark.parametrize("method", hs.methods)
+@pytest.mark.parametrize("method", ["auto", "exact"])
 @given(problem=problems(1, 15), count=st.integers(2, 40))
 def test_small_problems_give_their_true_best_k(method, problem, count):
     states = all_states(problem.size)

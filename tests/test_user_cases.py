@@ -45,7 +45,7 @@ def test_a_maximum_keeps_its_sign_through_every_interface(tmp_path):
     assert (printed["objective"], printed["answer"]) == (4, {"a": 1, "b": 0})
 
 
-@pytest.mark.parametrize("method", hs.methods)
+@pytest.mark.parametrize("method", ["auto", "exact"])
 def test_degenerate_models_return_at_once(method):
     cases = [
         (hs.Program(offset=2.5), 2.5, {}),

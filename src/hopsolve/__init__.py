@@ -16,23 +16,49 @@ if TYPE_CHECKING:
     from hopsolve.formats.files import read, write
     from hopsolve.modeling.functions import abs, implies, maximum, minimum, sum_squares
     from hopsolve.modeling.model import Model
+    from hopsolve.networks.mandoi import (
+        Adiabatic,
+        Critical,
+        Discrete,
+        HybridAnnealing,
+        NegativeDiagonal,
+        StochasticAnnealing,
+        WeightAnnealing,
+    )
+    from hopsolve.networks.memory import AssociativeMemory
+    from hopsolve.problems.coloring import Coloring
     from hopsolve.problems.ising import Ising
     from hopsolve.problems.maxcut import MaxCut
+    from hopsolve.problems.partition import Partition
     from hopsolve.problems.program import Program
+    from hopsolve.problems.sets import Clique, IndependentSet, VertexCover
 
 __version__ = "0.2.0"
 
 __all__ = [
+    "Adiabatic",
+    "AssociativeMemory",
     "Auto",
+    "Clique",
+    "Coloring",
+    "Critical",
+    "Discrete",
     "Exact",
+    "HybridAnnealing",
+    "IndependentSet",
     "InputError",
     "Ising",
     "MaxCut",
     "Model",
+    "NegativeDiagonal",
+    "Partition",
     "Program",
     "Result",
     "Solution",
     "Status",
+    "StochasticAnnealing",
+    "VertexCover",
+    "WeightAnnealing",
     "abs",
     "implies",
     "maximum",
@@ -45,6 +71,19 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Clique": "problems.sets",
+    "IndependentSet": "problems.sets",
+    "VertexCover": "problems.sets",
+    "Coloring": "problems.coloring",
+    "Partition": "problems.partition",
+    "AssociativeMemory": "networks.memory",
+    "Adiabatic": "networks.mandoi",
+    "Critical": "networks.mandoi",
+    "Discrete": "networks.mandoi",
+    "HybridAnnealing": "networks.mandoi",
+    "NegativeDiagonal": "networks.mandoi",
+    "StochasticAnnealing": "networks.mandoi",
+    "WeightAnnealing": "networks.mandoi",
     "Auto": "engine.auto",
     "Exact": "exact.method",
     "InputError": "core.errors",

@@ -10,8 +10,19 @@ from hopsolve.core.errors import InputError, show
 from hopsolve.core.protocols import Method, Problem
 from hopsolve.engine.auto import Auto
 from hopsolve.exact.method import Exact
+from hopsolve.networks import mandoi
 
-_ALL: tuple[Method, ...] = (Auto(), Exact())
+_ALL: tuple[Method, ...] = (
+    Auto(),
+    Exact(),
+    mandoi.Discrete(),
+    mandoi.StochasticAnnealing(),
+    mandoi.WeightAnnealing(),
+    mandoi.HybridAnnealing(),
+    mandoi.Adiabatic(),
+    mandoi.NegativeDiagonal(),
+    mandoi.Critical(),
+)
 _CLASSES = tuple(type(method) for method in _ALL)
 
 methods: Mapping[str, Method] = MappingProxyType({method.name: method for method in _ALL})

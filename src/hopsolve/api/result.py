@@ -9,6 +9,8 @@ from os import PathLike
 from typing import Any
 
 from hopsolve.core.arrays import Array
+from hopsolve.core.errors import InputError, show
+from hopsolve.core.files import as_path
 from hopsolve.core.protocols import Problem
 
 
@@ -73,12 +75,32 @@ class Result(Solution):
 
         return result_json(self)
 
-    def plot(self, path: str | PathLike[str] | None = None, *, ax: Any = None) -> Any:
-        """Draw the objective against time, on `ax` if given, and save it if `path` is given.
+    def plot(
+        self, path: str | PathLike[str] | None = None, *, ax: Any = None, what: str | None = None
+    ) -> Any:
+        """Draw on `ax` if given, save to `path` if given, and return the Matplotlib figure.
 
-        Returns the Matplotlib figure.
+        `what` is "history", the objective against time; "answer", on the problem's graph; or
+        "trace". By default it is a trace if there is one, the answer of a clique, set, cover,
+        colouring or partition, and otherwise the history.
         """
-        from hopsolve.plots.history import plot_history
+        from hopsolve.plots import figures, graphs, history, traces
 
-        title = f"{self.method}: {self.objective:.12g} ({self.status})"
-        return plot_history(self.history, self.elapsed, title, path, ax)
+        problem: Any = self.problem
+        choices = ["trace"] * (self.trace is not None) + ["answer"] * hasattr(problem, "edges")
+        usual = choices[0] if choices and (self.trace or problem.kind != "max-cut") else "history"
+        if (what := what or usual) not in (*choices, "history"):
+            raise InputError(
+                f"what={show(what)}: this result has {', '.join([*choices, 'history'])}"
+            )
+        ax = ax or figures.new_axes()
+        if what == "trace":
+            traces.draw_trace(ax, self.trace.energies)
+        elif what == "answer":
+            graphs.draw_graph(ax, problem.edges, problem.names, self.state, problem.kind)
+        else:
+            history.draw_history(ax, self.history, self.elapsed)
+        ax.set_title(f"{self.method}: {self.objective:.12g} ({self.status})")
+        if path is not None:
+            figures.save(ax.figure, as_path(path))
+        return ax.figure

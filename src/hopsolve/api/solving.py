@@ -19,7 +19,7 @@ from hopsolve.driver.progress import ProgressBar, is_watched
 from hopsolve.driver.run import Run
 from hopsolve.inputs.numbers import as_count, as_scalar
 from hopsolve.kernels.compiling import now
-from hopsolve.problems.binary import as_problem
+from hopsolve.problems.stated import as_problem
 
 if TYPE_CHECKING:
     from hopsolve.modeling.model import Model
@@ -45,7 +45,7 @@ def solve(
     """Search for the best answer to a problem, and recheck it from the problem's own data.
 
     Args:
-        problem: A `Model`, a `Program`, an `Ising` or a `MaxCut`, or what `read` gives.
+        problem: A `Model`, a `Program`, a `MaxCut` or another problem, as `read` also gives.
         method: A name from `hopsolve.methods`, or its settings object.
         time_limit: Seconds for the whole call, one-time compilation apart. With neither this
             nor `max_sweeps`, the search stops when it has stalled.
@@ -74,7 +74,9 @@ def solve(
     if callback is not None and not callable(callback):
         raise InputError(f"callback={show(callback)} is not callable")
     chosen = method_for(problem, method)
-    limits = _limits(time_limit, max_sweeps, target)
+    limits = _limits(
+        time_limit, max_sweeps, problem.goal if target is None and solutions == 1 else target
+    )
     request = Request(
         seed=int.from_bytes(os.urandom(4)) if seed is None else as_count(seed, "seed", 0),
         start=None if start is None else problem.state(start, "start"),
@@ -136,4 +138,5 @@ def _result(run: Run, method: Method) -> Result:
         stop_reason=run.reason,
         seed=run.request.seed,
         method=method.name,
+        trace=run.trace,
     )

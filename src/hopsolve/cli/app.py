@@ -16,24 +16,32 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
-    help="Solve 0-1 programs, max-cuts, QUBOs and Ising models, and recheck every answer.\n\n"
+    help="Solve 0-1 programs, QUBOs and problems on graphs, and recheck every answer.\n\n"
     "Exit status: 0 with a feasible answer, 1 without, 2 for bad input.",
 )
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The problem; it may be gzipped.")]
 Kind = Annotated[
-    str | None, typer.Option("--as", metavar="PROBLEM", help="max-cut, qubo or ising.")
+    str | None,
+    typer.Option(
+        "--as",
+        metavar="PROBLEM",
+        help="max-cut, qubo, ising, clique, independent-set, vertex-cover, coloring or partition.",
+    ),
 ]
 Format = Annotated[
     str | None,
     typer.Option(
         metavar="F",
         help="lp, mps, qplib, orlib-mknap, orlib-gap, orlib-scp, orlib-spp, qkp, rudy, "
-        "biqmac-sparse, qbsolv, csv-matrix, matrix-market or edge-list.",
+        "biqmac-sparse, qbsolv, csv-matrix, matrix-market, edge-list, dimacs or metis.",
     ),
 ]
 Maximize = Annotated[bool, typer.Option("--maximize", help="Maximise a QUBO or a program.")]
 Instance = Annotated[int | None, typer.Option(metavar="K", help="Which of several in the file.")]
+Parts = Annotated[int | None, typer.Option(metavar="K", help="Of a partition; by default 2.")]
+Imbalance = Annotated[float | None, typer.Option(metavar="E", help="Of a partition: 0.03 is 3%.")]
+Colors = Annotated[int | None, typer.Option(metavar="K", help="Colour with at most this many.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
@@ -59,6 +67,9 @@ def solve(
     format: Format = None,
     maximize: Maximize = False,
     instance: Instance = None,
+    parts: Parts = None,
+    imbalance: Imbalance = None,
+    colors: Colors = None,
     method: Annotated[str, typer.Option(metavar="M", help="See 'hopsolve methods'.")] = "auto",
     time_limit: Annotated[
         float | None, typer.Option(metavar="S", help="Seconds; by default, stop on a stall.")
@@ -86,7 +97,7 @@ def solve(
         typer.Option(metavar="FILE", help="Save the result as JSON, or the answer as .sol."),
     ] = None,
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the objective against time.")
+        Path | None, typer.Option(metavar="FILE", help="Draw the answer or the search.")
     ] = None,
 ) -> None:
     """Search for the best answer to the problem in FILE."""
@@ -102,7 +113,7 @@ def solve(
         "solutions": solutions,
         "min_distance": min_distance,
     }
-    source = commands.Source(file, kind, format, maximize, instance)
+    source = commands.Source(file, kind, format, maximize, instance, parts, imbalance, colors)
     raise typer.Exit(commands.solve(source, settings, start, json, output, plot))
 
 
@@ -116,12 +127,15 @@ def check(
     format: Format = None,
     maximize: Maximize = False,
     instance: Instance = None,
+    parts: Parts = None,
+    imbalance: Imbalance = None,
+    colors: Colors = None,
     json: Json = False,
 ) -> None:
     """Recompute the objective of SOLUTION from the problem in FILE."""
     from hopsolve.cli import commands
 
-    source = commands.Source(file, kind, format, maximize, instance)
+    source = commands.Source(file, kind, format, maximize, instance, parts, imbalance, colors)
     raise typer.Exit(commands.check(source, solution, json))
 
 
@@ -133,13 +147,21 @@ def convert(
     format: Format = None,
     maximize: Maximize = False,
     instance: Instance = None,
+    parts: Parts = None,
+    imbalance: Imbalance = None,
+    colors: Colors = None,
     to: Annotated[str | None, typer.Option(metavar="F", help="The format of OUT.")] = None,
     json: Json = False,
 ) -> None:
     """Write the problem in IN to OUT, in another format."""
     from hopsolve.cli import commands
 
-    commands.convert(commands.Source(file, kind, format, maximize, instance), out, to, json)
+    commands.convert(
+        commands.Source(file, kind, format, maximize, instance, parts, imbalance, colors),
+        out,
+        to,
+        json,
+    )
 
 
 @app.command()
@@ -148,6 +170,24 @@ def methods(json: Json = False) -> None:
     from hopsolve.cli import commands
 
     commands.list_methods(json)
+
+
+@app.command()
+def reproduce(
+    slug: Annotated[
+        str | None, typer.Argument(metavar="[SLUG]", help="An experiment, or all.")
+    ] = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Where its instances are.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N")] = 0,
+    json: Json = False,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the comparison.")] = None,
+) -> None:
+    """List the papers' experiments, or run one beside its published values."""
+    from hopsolve.cli import reproducing
+
+    reproducing.reproduce(slug, data, seed, json, plot)
 
 
 def main() -> None:

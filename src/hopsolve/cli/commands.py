@@ -15,7 +15,7 @@ from hopsolve.core.files import check_writable, extension, replacing
 from hopsolve.formats import files
 from hopsolve.formats.results import FORMAT_VERSION, agrees, read_solution, solution_text
 from hopsolve.plots.figures import check_picture_path
-from hopsolve.problems.binary import BinaryProblem
+from hopsolve.problems.stated import Stated
 
 
 class Source(NamedTuple):
@@ -24,18 +24,23 @@ class Source(NamedTuple):
     format: str | None
     maximize: bool
     instance: int | None
+    parts: int | None
+    imbalance: float | None
+    colors: int | None
 
-    def load(self, as_json: bool) -> BinaryProblem:
+    def load(self, as_json: bool) -> Stated:
         """Read the problem and say what it was taken for, out of the way of any JSON."""
         sense = "max" if self.maximize else None
+        given = {"parts": self.parts, "imbalance": self.imbalance, "colors": self.colors}
+        options = {name: value for name, value in given.items() if value is not None}
         problem, format = files.load(
-            self.path, self.kind, format=self.format, sense=sense, instance=self.instance
+            self.path, self.kind, format=self.format, sense=sense, instance=self.instance, **options
         )
         text.say(text.describe(self.path, format, problem), aside=as_json)
         return problem
 
 
-def _print_json(fields: dict[str, Any]) -> None:
+def print_json(fields: dict[str, Any]) -> None:
     print(json.dumps({"format_version": FORMAT_VERSION, **fields}))
 
 
@@ -60,10 +65,10 @@ def solve(
         if output is not None and plot.resolve() == output.resolve():
             raise InputError(f"{plot}: --plot and --output name the same file")
     problem = source.load(as_json)
-    x = None if start is None else problem.bits(read_solution(start, problem).state)
+    answer = None if start is None else problem.answer(read_solution(start, problem).state)
     gc.freeze()
     gc.enable()
-    result = solving.solve(problem, start=x, **settings)
+    result = solving.solve(problem, start=answer, **settings)
     document = result.to_json() if as_json or output else ""
     try:  # whichever of the two fails, the other still hands over the result
         if output is not None:
@@ -83,7 +88,7 @@ def check(source: Source, solution: Path, as_json: bool) -> int:
     objective, violations = problem.judge(state)
     if as_json:
         fields = {"objective": objective, "stated_objective": stated, "violations": violations}
-        _print_json({**fields, "feasible": not violations})
+        print_json({**fields, "feasible": not violations})
     else:
         is_wrong = stated is not None and not agrees(objective, stated)
         text.say(text.verdict(objective, violations, stated if is_wrong else None))
@@ -95,7 +100,7 @@ def convert(source: Source, out: Path, to: str | None, as_json: bool) -> None:
     _check_distinct(out, source.path)
     files.write(source.load(as_json), out, format=format)
     if as_json:
-        _print_json({"path": str(out), "format": format})
+        print_json({"path": str(out), "format": format})
     else:
         text.say(f"wrote {text.printable(out)} as {format}")
 
@@ -105,6 +110,6 @@ def list_methods(as_json: bool) -> None:
         name: (method.__doc__ or "").partition("\n")[0] for name, method in methods.items()
     }
     if as_json:
-        _print_json({"methods": summaries})
+        print_json({"methods": summaries})
     else:
         text.say(text.aligned(summaries))

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from hopsolve.api.result import Result, Solution
-from hopsolve.problems.binary import BinaryProblem
+from hopsolve.problems.labelled import Labelling
 
 _SHOWN = 30  # names of an answer, and rows of several solutions
 _REASONS = {
@@ -46,14 +46,16 @@ def aligned(rows: Mapping[str, str]) -> str:
     return "\n".join(f"{name:{width}}{value}" for name, value in rows.items())
 
 
-def describe(path: Path, format: str, problem: BinaryProblem) -> str:
+def describe(path: Path, format: str, problem: Any) -> str:
     goal = "maximise" if problem.sense == "max" else "minimise"
-    entries = np.count_nonzero(problem.form.values)
-    variables, terms = ("nodes", "edges") if problem.kind == "max-cut" else ("variables", "entries")
-    counts = f"{problem.size:,} {variables}, {entries:,} {terms}"
-    if problem.rows:
-        counts = f"{problem.size:,} variables, {len(problem.rows):,} constraints"
-    return f"{printable(path)}: {format}, {problem.kind}, {counts}, {goal}"
+    if problem.kind not in ("max-cut", "qubo", "ising", "program"):
+        counts = f"nodes, {problem.edges.values.size:,} edges"
+    elif problem.rows:
+        counts = f"variables, {len(problem.rows):,} constraints"
+    else:
+        counts = "nodes, {:,} edges" if problem.kind == "max-cut" else "variables, {:,} entries"
+        counts = counts.format(np.count_nonzero(problem.form.values))
+    return f"{printable(path)}: {format}, {problem.kind}, {problem.size:,} {counts}, {goal}"
 
 
 def _listed(items: Iterable[str], count: int, rest: str, joint: str = " ") -> str:
@@ -62,15 +64,24 @@ def _listed(items: Iterable[str], count: int, rest: str, joint: str = " ") -> st
 
 def _answer(solution: Solution, is_saved: bool) -> str:
     problem: Any = solution.problem
+    rest = " ..." if is_saved else " ... (--output or --json gives all)"
+    if isinstance(problem, Labelling):
+        sizes, pairs = (
+            np.bincount(solution.state).tolist(),
+            zip(problem.names, solution.state, strict=True),
+        )
+        labels = _listed(
+            (f"{printable(node)}={label}" for node, label in pairs), problem.size, rest
+        )
+        return f"groups of {_listed(map(str, sizes), len(sizes), ' ...', ', ')} nodes: {labels}"
     chosen, x = np.flatnonzero(solution.x), solution.x
     is_binary = bool((x[chosen] == 1).all())
     shown = (
         printable(problem.names[k]) + f"={x[k]}" * (not is_binary) for k in chosen[:_SHOWN].tolist()
     )
-    names = _listed(
-        shown, chosen.size, " ..." if is_saved else " ... (--output or --json gives all)"
-    )
+    names = _listed(shown, chosen.size, rest)
     states = {"max-cut": "on one side", "ising": "at +1"}
+    states |= dict.fromkeys(("clique", "independent-set", "vertex-cover"), "chosen")
     state = states.get(problem.kind, "at 1" if is_binary else "not 0")
     return f"{chosen.size:,} of {x.size:,} {state}" + (f": {names}" if names else "")
 

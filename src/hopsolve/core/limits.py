@@ -7,6 +7,7 @@ MAX_ENTRIES = 1_000_000_000  # indices are 32 bits wide, and each coupling is st
 MAX_MAGNITUDE = 1e100  # so that sums of squares stay finite
 MAX_INTEGER = 1e12  # the bounds of an integer variable
 MAX_SOLUTIONS = 100_000
+MAX_PARTS = 100_000
 MAX_WORKERS = 1024
 
 

@@ -69,13 +69,20 @@ class Step(NamedTuple):
     finished: bool  # there is nothing more to try
     proved: bool  # the candidates so far include the best that exist
     conflict: Sequence[str] | None = None  # constraints that are proved unable to hold together
+    trace: Any = None  # where the method's settings ask for one
+    reason: str | None = None  # why it has finished, if not for a limit or a proof
 
 
 class Search(Protocol):
     """A running method. It never reads the clock, prints or declares feasibility."""
 
-    sweep_work: float  # the ticks of one sweep
-    patience: float  # the least number of ticks without progress that counts as a stall
+    @property
+    def sweep_work(self) -> float:
+        """The ticks of one sweep."""
+
+    @property
+    def patience(self) -> float:
+        """The least number of ticks without progress that counts as a stall."""
 
     def advance(self, work: float, remaining_work: float) -> Step:
         """Do about `work` ticks. With no work remaining, hand over what is in hand and finish."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Iterator, Sequence
 from math import inf
 from random import Random
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from hopsolve.core.arrays import Array
 from hopsolve.core.protocols import Step
@@ -27,7 +27,9 @@ def slowness(span: float) -> float:
 class View(Protocol):
     """Translates states, for a plan that works on only some of the problem's variables."""
 
-    is_sound: bool  # whether a proof for those holds for the whole
+    @property
+    def is_sound(self) -> bool:
+        """Whether a proof for those holds for the whole."""
 
     def lift(self, bits: Array) -> Array: ...
 
@@ -46,6 +48,8 @@ class Island:
         self.proved = False
         self.conflict: Sequence[str] | None = None
         self.view: View | None = None
+        self.trace: Any = None
+        self.reason: str | None = None
         self.shared_plan: Plan | None = None  # what further islands should run
         self.inbox: list[Array] = []
         self._outbox: list[Array] = []
@@ -105,7 +109,8 @@ class Island:
                 break
         candidates, self._outbox = self._outbox, []
         proved = self.proved and (self.view is None or self.view.is_sound)
-        return Step(candidates, self.spent - start, self.bound, finished, proved, self.conflict)
+        claims = proved, self.conflict, self.trace, self.reason
+        return Step(candidates, self.spent - start, self.bound, finished, *claims)
 
     def fork(self, seed: int) -> Island | None:
         if self.shared_plan is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from math import inf
 from random import Random
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hopsolve.core.arrays import Array
 from hopsolve.core.protocols import Method, Problem, Request, Step
@@ -40,6 +40,7 @@ class Run:
         self.history: list[tuple[float, float]] = []
         self.bound: float | None = None
         self.proved = False
+        self.trace: Any = None
         self.conflict: Sequence[str] | None = None
         self.reason: str | None = None
         self._on_improvement, self._on_slice = on_improvement, on_slice
@@ -124,6 +125,7 @@ class Run:
 
     def _digest(self, pace: Pace, step: Step) -> None:
         pace.count(step)
+        self.trace = step.trace or self.trace
         if step.bound is not None:
             bound, tighter = (
                 self.problem.round_bound(step.bound),
@@ -148,7 +150,7 @@ class Run:
         elif step.proved:
             self._end("stalled")  # rounding spoiled the proof, and there is nothing more to try
         elif self._is_past_cut_off() or all(pace.finished for pace in self._paces):
-            self._end(self.reason or self._limit)
+            self._end(self.reason or step.reason or self._limit)
 
     def _has_stalled(self, pace: Pace) -> bool:
         return self._work() - self._progress_at > max(pace.search.patience, 2 * self._progress_at)

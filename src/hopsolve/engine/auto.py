@@ -12,6 +12,7 @@ from hopsolve.core.arrays import Words
 from hopsolve.core.forms import Dense
 from hopsolve.core.protocols import Problem, Request, Search
 from hopsolve.core.steps import CALL, GRACE, Island, Steps
+from hopsolve.core.translation import Translated
 from hopsolve.engine import opening, walks
 from hopsolve.engine.evolution import Evolution
 from hopsolve.engine.layout import lay_out, survey
@@ -23,7 +24,10 @@ from hopsolve.exact.method import needs_rows
 from hopsolve.linalg.network import Network, bits_of, single
 from hopsolve.presolve.reduction import Reduction
 from hopsolve.problems.binary import BinaryProblem
+from hopsolve.problems.ising import Ising
+from hopsolve.problems.maxcut import MaxCut
 from hopsolve.problems.program import Program
+from hopsolve.problems.stated import Stated
 
 _WALK_BYTES = 4e7
 _START_PASSES = 60  # what it takes to lay a network out and run one generation
@@ -45,7 +49,14 @@ class Auto:
         return None
 
     def start(self, problem: Problem, request: Request) -> Search:
-        assert isinstance(problem, BinaryProblem)
+        if not isinstance(problem, Program | Ising | MaxCut):
+            from hopsolve.engine.graphs.plan import graph_plan
+
+            assert isinstance(problem, Stated)
+            own = graph_plan(problem, request)
+            return (
+                Island(own, request.seed) if own else Translated.start(problem, request, self.start)
+            )
         if isinstance(problem, Program) and needs_rows(problem, request):
             from hopsolve.engine.constrained.plan import plan
 

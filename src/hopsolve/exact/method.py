@@ -10,12 +10,15 @@ from typing import ClassVar
 from hopsolve.core.errors import InputError
 from hopsolve.core.protocols import Problem, Request, Search
 from hopsolve.core.steps import Island, Steps
+from hopsolve.core.translation import Translated
 from hopsolve.exact.enumeration import BLOCK_WORK, LARGEST, fix_parts, offer_best_states
 from hopsolve.linalg.network import Network, bits_of
 from hopsolve.presolve.parts import split
 from hopsolve.presolve.reduction import Reduction
 from hopsolve.presolve.structure import Structure
 from hopsolve.problems.binary import BinaryProblem
+from hopsolve.problems.ising import Ising
+from hopsolve.problems.maxcut import MaxCut
 from hopsolve.problems.program import Program
 
 _SWEEP_WORK = 256 * BLOCK_WORK  # a million states count as a sweep
@@ -31,7 +34,8 @@ class Exact:
         return None
 
     def start(self, problem: Problem, request: Request) -> Search:
-        assert isinstance(problem, BinaryProblem)
+        if not isinstance(problem, Program | Ising | MaxCut):
+            return Translated.start(problem, request, self.start)
         if isinstance(problem, Program) and needs_rows(problem, request):
             return Island(partial(_constrained_plan, problem, request), request.seed)
         return Island(partial(_plan, problem, request), request.seed)

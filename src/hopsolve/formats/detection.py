@@ -8,7 +8,7 @@ import numpy as np
 
 from hopsolve.core.errors import InputError
 from hopsolve.core.files import extension
-from hopsolve.formats import edge_list, matrix_market, qbsolv
+from hopsolve.formats import dimacs, edge_list, matrix_market, qbsolv
 from hopsolve.formats.notes import read_note
 from hopsolve.formats.table import Table, is_number
 
@@ -22,12 +22,17 @@ def by_signature(path: Path, text: str) -> str | None:
         return "matrix-market"
     if qbsolv.HEADER.search(text, 0, HEAD):
         return "qbsolv"
-    return {".mtx": "matrix-market", ".sparse": "biqmac-sparse"}.get(extension(path))
+    if dimacs.HEADER.search(text, 0, HEAD):
+        return "dimacs"
+    named = {".mtx": "matrix-market", ".sparse": "biqmac-sparse", ".metis": "metis"}
+    return (named | dict.fromkeys((".clq", ".mis", ".dimacs"), "dimacs")).get(extension(path))
 
 
 def by_shape(table: Table, problem: str | None) -> str:
     """The formats that are bare rows."""
     suffix = extension(table.path)
+    if suffix == ".graph" and _is_metis(table):
+        return "metis"
     if suffix in EDGE_LIST_EXTENSIONS or edge_list.announces_itself(table):
         return "edge-list"
     first = table.first_numeric_row()
@@ -52,6 +57,15 @@ def by_shape(table: Table, problem: str | None) -> str:
         return "csv-matrix"
     is_labelled_pair = len(table) <= 3 and len(middle) == 3 and all(map(is_number, middle[1:]))
     return "csv-matrix" if is_labelled_pair and not is_number(table.cells(0)[0]) else "edge-list"
+
+
+def _is_metis(table: Table) -> bool:
+    """All but m rows `i j w` below `n m`: as neighbours, those would make 1.5 m edges."""
+    first = table.first_numeric_row()
+    if first == len(table) or not 2 <= len(top := table.values(first)) <= 4:
+        return False
+    rows = range(first + 1, len(table))
+    return top[1:] != [str(len(rows))] or {len(table.values(k)) for k in rows[:1000]} != {3}
 
 
 def ambiguous(path: Path, *choices: str) -> InputError:

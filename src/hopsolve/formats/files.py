@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -10,7 +11,16 @@ from typing import Any, NamedTuple
 
 from hopsolve.core.errors import InputError, show
 from hopsolve.core.files import as_path, extension, read_text, replacing
-from hopsolve.formats import csv_matrix, detection, edge_list, matrix_market, qbsolv, rudy
+from hopsolve.formats import (
+    csv_matrix,
+    detection,
+    dimacs,
+    edge_list,
+    matrix_market,
+    metis,
+    qbsolv,
+    rudy,
+)
 from hopsolve.formats.listing import Draft, Listing
 from hopsolve.formats.notes import read_note
 from hopsolve.formats.programs import (
@@ -24,8 +34,10 @@ from hopsolve.formats.programs import (
 from hopsolve.formats.sheet import Sheet
 from hopsolve.formats.table import COMMENT, Table
 from hopsolve.inputs.labels import Numbering, as_labels
-from hopsolve.problems.binary import BinaryProblem, as_problem
+from hopsolve.problems.partition import Partition
 from hopsolve.problems.program import as_sense
+from hopsolve.problems.sets import Clique, IndependentSet, VertexCover
+from hopsolve.problems.stated import Stated, as_problem
 
 
 class Format(NamedTuple):
@@ -45,13 +57,18 @@ FORMATS = {
     "csv-matrix": Format(csv_matrix.read, csv_matrix.write, (".csv",)),
     "matrix-market": Format(matrix_market.read, matrix_market.write, (".mtx",)),
     "edge-list": Format(edge_list.read, edge_list.write, (*detection.EDGE_LIST_EXTENSIONS, ".tsv")),
+    "dimacs": Format(
+        dimacs.read, dimacs.write, (".clq", ".col", ".mis", ".dimacs"), None, dimacs.COMMENT
+    ),
+    "metis": Format(metis.read, metis.write, (".graph", ".metis"), "partition"),
 }
+_KIND_BY_EXTENSION = {".clq": "clique", ".col": "coloring", ".mis": "independent-set"}
 _NAMES = (*FORMATS, *PROGRAM_FORMATS)
-_ALIASES = {"snap": "edge-list", "maxcut": "max-cut"}
+_ALIASES = {"snap": "edge-list", "maxcut": "max-cut", "colouring": "coloring"}
 
 
 class _Kind(NamedTuple):
-    build: Callable[..., BinaryProblem]
+    build: Callable[..., Stated]
     options: tuple[str, ...]
     sense: str | None  # where it is not the user's to choose
 
@@ -60,6 +77,17 @@ KINDS = {
     "max-cut": _Kind(Listing.as_max_cut, (), "max"),
     "qubo": _Kind(Listing.as_qubo, ("sense", "offset", "names"), None),
     "ising": _Kind(Listing.as_ising, ("offset", "names"), "min"),
+    "clique": _Kind(partial(Listing.as_weighted, kind=Clique), ("weights",), "max"),
+    "independent-set": _Kind(
+        partial(Listing.as_weighted, kind=IndependentSet), ("weights",), "max"
+    ),
+    "vertex-cover": _Kind(partial(Listing.as_weighted, kind=VertexCover), ("weights",), "min"),
+    "coloring": _Kind(Listing.as_coloring, ("colors",), "min"),
+    "partition": _Kind(
+        partial(Listing.as_weighted, kind=Partition),
+        ("parts", "imbalance", "sizes", "weights"),
+        "min",
+    ),
 }
 
 
@@ -80,16 +108,17 @@ def read(
     sense: str | None = None,
     instance: int | None = None,
     **options: Any,
-) -> BinaryProblem:
+) -> Stated:
     """Read a problem from a file, gzipped or not.
 
     Args:
         path: The file. Its name and content choose the format.
-        problem: What to ask of a graph or a matrix: "max-cut", "qubo" or "ising".
+        problem: What to ask of a graph or a matrix: "max-cut", "qubo", "ising", "clique",
+            "independent-set", "vertex-cover", "coloring" or "partition".
         format: The format's name, where the file could be more than one.
         sense: "min" or "max", for a QUBO, or in place of what a model file states.
         instance: Which of several in the file, counted from 1.
-        options: Passed to the problem's class: `offset` and `names`.
+        options: Passed to the problem's class, such as `offset`, `colors` or `parts`.
     """
     return load(path, problem, format=format, sense=sense, instance=instance, **options)[0]
 
@@ -102,7 +131,7 @@ def load(
     sense: str | None,
     instance: int | None,
     **options: Any,
-) -> tuple[BinaryProblem, str]:
+) -> tuple[Stated, str]:
     """Like `read`, but also says which format the file was taken for."""
     path = as_path(given)
     kind, name = _chosen(problem, "problem", (*KINDS, "program")), _chosen(format, "format", _NAMES)
@@ -136,14 +165,14 @@ def _load_matrix(
     sense: str | None,
     instance: int | None,
     options: dict[str, Any],
-) -> tuple[BinaryProblem, str]:
+) -> tuple[Stated, str]:
     name = name or detection.by_signature(path, text)
     table = Table(path, text, FORMATS[name].comment if name else COMMENT)
     note = read_note(table)
     noted_kind = _chosen(note.get("problem"), f"{path}: problem", KINDS)
     name = name or detection.by_shape(table, kind or noted_kind)
     listing = FORMATS[name].read(table)
-    own_kind = noted_kind or FORMATS[name].kind
+    own_kind = noted_kind or FORMATS[name].kind or _KIND_BY_EXTENSION.get(extension(path))
     if (kind := kind or own_kind) is None:
         raise InputError(
             f"{path}: this {name} file does not say what to solve; choose one of "
@@ -160,11 +189,13 @@ def _load_matrix(
         options = {**options, "sense": sense}
     if unknown := sorted(options.keys() - set(allowed)):
         raise InputError(f"{kind} takes no option {unknown[0]!r}")
-    noted: dict[str, Any] = {
-        key: note[key]
-        for key in ("sense", "offset")
-        if key in note and key in allowed and kind == own_kind
-    }
+    noted = {key: note[key] for key in allowed if key in note and key != "names"}
+    if kind != own_kind:
+        noted = {key: noted[key] for key in noted.keys() & {"weights"}}
+    if "parts" in options:
+        noted.pop("sizes", None)
+    if "sizes" in options:
+        noted.pop("parts", None)
     try:
         return build(_relabelled(listing, note), **noted | options), name
     except InputError as error:
@@ -202,21 +233,21 @@ def format_to_write(path: Path, format: str | None) -> str:
     return name
 
 
-def _lines(problem: BinaryProblem, path: Path, name: str) -> Iterator[str]:
+def _lines(problem: Stated, path: Path, name: str) -> Iterator[str]:
     if name in MODEL_FORMATS:
         return MODEL_FORMATS[name].write(Sheet.of(problem))
+    problem = problem.program() if FORMATS[name].kind == "qubo" else problem
     if problem.kind == "program":
         raise InputError(
             f"{path}: {name} has no place for constraints or integers; "
             "write a .lp, .mps or .qplib file"
         )
-    if FORMATS[name].kind == "max-cut" and problem.kind == "qubo":
+    is_for_graphs = name in ("rudy", "dimacs", "metis")
+    if is_for_graphs and (problem.kind == "qubo" or (problem.kind == "ising" and name != "rudy")):
         raise InputError(
             f"{path}: {name} holds graphs, not QUBOs; write a .qubo, .sparse or .mtx file"
         )
-    return FORMATS[name].write(
-        Draft.of(problem.program() if FORMATS[name].kind == "qubo" else problem)
-    )
+    return FORMATS[name].write(Draft.of(problem))
 
 
 def write(problem: Any, path: str | PathLike[str], *, format: str | None = None) -> None:

@@ -137,6 +137,7 @@ def read_lp(path: Path, text: str) -> Sheet:
 
 def read_mps(path: Path, text: str) -> Sheet:
     """HiGHS passes over some spellings of the sense, so it never sees any."""
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     if (start := MPS_START.search(text)) and not start[0].isupper():
         text = _MPS_WORDS.sub(lambda word: word[0].upper(), text)
     stated = _SENSE.search(text) or _PULP_SENSE.search(text)

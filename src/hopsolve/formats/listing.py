@@ -8,17 +8,20 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from hopsolve.core.arrays import Array
+from hopsolve.core.compressed import Compressed
 from hopsolve.core.errors import InputError
 from hopsolve.core.forms import Form, Sparse
 from hopsolve.formats.notes import plain_labels
 from hopsolve.formats.table import Table
-from hopsolve.inputs.graphs import from_adjacency, from_edges, without_repeats
+from hopsolve.inputs.graphs import Graph, from_adjacency, from_edges, without_repeats
 from hopsolve.inputs.labels import Labels
 from hopsolve.inputs.numbers import Namer
-from hopsolve.problems.binary import BinaryProblem
+from hopsolve.problems.coloring import Coloring
 from hopsolve.problems.ising import Ising
 from hopsolve.problems.maxcut import MaxCut
+from hopsolve.problems.partition import Partition
 from hopsolve.problems.program import Program
+from hopsolve.problems.stated import Stated
 
 # Terms count once each; a triangle stands for a symmetric matrix; a matrix is whole.
 Layout = Literal["terms", "triangle", "matrix"]
@@ -30,11 +33,23 @@ class Listing(NamedTuple):
     layout: Layout
     line_of: Namer
     is_weighted: bool = True
+    weights: Array | None = None  # of the nodes
+
+    def _graph(self) -> Graph:
+        if self.layout == "matrix":
+            return from_adjacency(self._as_written(), self.labels)
+        graph = from_edges(self.form.sparse(), self.labels, self.is_weighted, self.line_of)
+        return graph._replace(is_matrix=self.layout == "triangle")
 
     def as_max_cut(self) -> MaxCut:
-        if self.layout == "matrix":
-            return MaxCut(from_adjacency(self._as_written(), self.labels))
-        return MaxCut(from_edges(self.form.sparse(), self.labels, self.is_weighted, self.line_of))
+        return MaxCut(self._graph())
+
+    def as_coloring(self, **options: Any) -> Coloring:
+        return Coloring(self._graph(), **options)
+
+    def as_weighted(self, kind: Callable[..., Stated], **options: Any) -> Stated:
+        """A problem on a graph that takes the nodes' weights."""
+        return kind(self._graph(), **{"weights": self.weights, **options})
 
     def as_qubo(self, **options: Any) -> Program:
         return Program(self._as_written(), **{"names": self.labels, **options})
@@ -81,12 +96,38 @@ class Draft(NamedTuple):
     kind: str
     terms: Sparse
     labels: Labels
-    facts: dict[str, Any]  # the sense and the offset, where they are not the defaults
+    facts: dict[str, Any]  # what else its class takes, where that is not the default
 
     @classmethod
-    def of(cls, problem: BinaryProblem) -> Draft:
+    def of_graph(cls, problem: Any) -> Draft:
+        """Of a clique, a set, a cover, a colouring or a partition."""
+        edges, is_cut = problem.edges, isinstance(problem, Partition)
+        ends = np.minimum(edges.rows, edges.columns), np.maximum(edges.rows, edges.columns)
+        upper = Compressed.of(
+            edges.size, *ends, edges.values if is_cut else np.ones(ends[0].size)
+        ).tidied()
+        values = upper.values if is_cut else np.ones(upper.values.size)
+        facts: dict[str, Any] = {}
+        if isinstance(problem, Coloring):
+            facts = {} if problem.colors is None else {"colors": problem.colors}
+        elif (problem.weights != 1).any():
+            facts["weights"] = problem.weights.tolist()
+        if is_cut:
+            shares = (
+                {"parts": problem.parts}
+                if (problem.sizes == 1).all()
+                else {"sizes": problem.sizes.tolist()}
+            )
+            facts |= {**shares, "imbalance": problem.imbalance}
+        terms = Sparse(edges.size, upper.owners(), upper.indices.astype(np.intp), values)
+        return cls(problem.kind, terms, problem.names, facts)
+
+    @classmethod
+    def of(cls, problem: Stated) -> Draft:
         from scipy.sparse import coo_array
 
+        if not isinstance(problem, Program | Ising | MaxCut):
+            return cls.of_graph(problem)
         entries, offset = problem.form.off_diagonal().sparse(), problem.offset
         diagonal = np.zeros(problem.size)
         if isinstance(problem, Program):

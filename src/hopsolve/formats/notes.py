@@ -2,7 +2,7 @@
 
 It is `hopsolve: {...}`, a JSON object with any of `problem`, `sense`, `offset`, `names` (the
 labels of the variables), `order` (the file's own names for them, in order) and `rows` (the names of
-the constraints).
+the constraints), and of the options of a graph's problem.
 """
 
 from __future__ import annotations
@@ -21,13 +21,18 @@ from hopsolve.formats.table import Table
 _MARK = re.compile(r"^.[ \t]*hopsolve:[ \t]*(\{.*)", re.IGNORECASE | re.MULTILINE)
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _ESCAPES = {ord(mark): f"\\u{ord(mark):04x}" for mark in ",;|=+@-"}
-_TYPES = {
+_TYPES: dict[str, Any] = {
     "problem": str,
     "sense": str,
     "offset": int | float,
     "names": list,
     "order": list,
     "rows": list,
+    "weights": list,
+    "sizes": list,
+    "colors": int,
+    "parts": int,
+    "imbalance": int | float,
 }
 
 

@@ -16,7 +16,10 @@ from hopsolve.core.errors import InputError, show
 from hopsolve.core.files import extension, read_text
 from hopsolve.formats.notes import from_plain, to_plain
 from hopsolve.formats.table import Table, is_number
-from hopsolve.problems.binary import BinaryProblem
+from hopsolve.problems.binary import NodeSet
+from hopsolve.problems.coloring import Coloring
+from hopsolve.problems.labelled import Labelling
+from hopsolve.problems.stated import Stated
 
 FORMAT_VERSION = 1
 _PLAIN_FIELDS = (
@@ -30,8 +33,8 @@ _PLAIN_FIELDS = (
     "stop_reason",
     "seed",
     "method",
-    "trace",
 )
+_MOST_ONE_HOT = 5_000_000  # bits of a colouring or a partition, beyond which `x` is left out
 _OBJECTIVE_ROWS = {"objvar", "=obj="}
 _SOL_NAME = re.compile(r"\w[\w.#@()\[\],:/-]*")
 
@@ -58,7 +61,9 @@ def _point(solution: Any) -> dict[str, Any]:
     answer = solution.answer
     if isinstance(answer, set):
         answer = [to_plain(name) for name in solution.problem.names if name in answer]
-    return {"objective": solution.objective, "x": solution.x.tolist(), "answer": _plain(answer)}
+    is_huge = getattr(solution.problem, "bit_count", 0) > _MOST_ONE_HOT
+    x = None if is_huge else solution.x.tolist()
+    return {"objective": solution.objective, "x": x, "answer": _plain(answer)}
 
 
 def solution_text(result: Any) -> str:
@@ -76,6 +81,8 @@ def result_json(result: Any) -> str:
     best = _point(result)
     fields = {"format_version": FORMAT_VERSION, "objective": best["objective"]}
     fields |= {name: getattr(result, name) for name in _PLAIN_FIELDS}
+    lists = vars(result.trace) if result.trace else {}
+    fields["trace"] = {name: [a.tolist() for a in arrays] for name, arrays in lists.items()} or None
     solutions = [best if each.state is result.state else _point(each) for each in result.solutions]
     return json.dumps({**fields, **best, "solutions": solutions})
 
@@ -85,7 +92,7 @@ class Claim(NamedTuple):
     objective: float | None = None  # as the file states it
 
 
-def read_solution(path: Path, problem: BinaryProblem) -> Claim:
+def read_solution(path: Path, problem: Stated) -> Claim:
     """A result's JSON, a JSON answer, bare values in order, or rows of `name value`."""
     text = read_text(path)
     if not text.lstrip().startswith(("{", "[")):
@@ -103,11 +110,20 @@ def read_solution(path: Path, problem: BinaryProblem) -> Claim:
     )
     if is_result:
         return _from_result(document, problem, path)
-    given = _by_name(document, problem, path) if isinstance(document, dict) else document
+    is_named = isinstance(document, dict) or _lists_nodes(document, problem)
+    given = _by_name(document, problem, path) if is_named else document
     return Claim(problem.state(given, str(path)))
 
 
-def _by_name(answer: Any, problem: BinaryProblem, path: Path) -> Any:
+def _lists_nodes(items: list[Any], problem: Stated) -> bool:
+    """Whether these are the members of a set, and not a 0-1 vector."""
+    is_vector = len(items) == problem.size and all(
+        str(item) in ("0", "1", "0.0", "1.0", "True", "False") for item in items
+    )
+    return isinstance(problem, NodeSet) and problem.kind != "max-cut" and not is_vector
+
+
+def _by_name(answer: Any, problem: Stated, path: Path) -> Any:
     names = {
         label_text(name): name for name in (*problem.names, *getattr(problem, "constants", ()))
     }
@@ -124,14 +140,16 @@ def _by_name(answer: Any, problem: BinaryProblem, path: Path) -> Any:
     return {names[key] for key in keys}
 
 
-def _from_result(document: dict[str, Any], problem: BinaryProblem, path: Path) -> Claim:
+def _from_result(document: dict[str, Any], problem: Stated, path: Path) -> Claim:
     """`x` counts, unless the answer by name shows that the variables are now in another order."""
     version, stated = document.get("format_version", FORMAT_VERSION), document.get("objective")
     if version != FORMAT_VERSION:
         raise InputError(f"{path}: format_version {show(version)} needs a newer hopsolve")
     stated = stated if isinstance(stated, int | float) else None
-    if "x" not in document:
-        return Claim(problem.state(_by_name(document["answer"], problem, path), str(path)), stated)
+    if document.get("x") is None or (isinstance(problem, Labelling) and "answer" in document):
+        return Claim(
+            problem.state(_by_name(document.get("answer") or {}, problem, path), str(path)), stated
+        )
     state = problem.state(document["x"], f"{path}: x")
     if stated is not None and not agrees(problem.objective(state), stated):
         with suppress(InputError, TypeError):
@@ -148,10 +166,20 @@ def agrees(objective: float, stated: float) -> bool:
     )
 
 
-def _from_rows(table: Table, problem: BinaryProblem) -> Any:
+def _from_rows(table: Table, problem: Stated) -> Any:
     rows = [table.values(k) for k in range(len(table))]
-    if len(rows) == 1 and len(rows[0]) == 1 and re.fullmatch("[01]{2,}", rows[0][0]):
-        return np.array(list(rows[0][0]), np.int64)
+    if any(row[0] == "s" for row in rows) and not problem.kind.startswith(
+        ("qubo", "program", "ising")
+    ):
+        rows = [row[1:] for row in rows if row[0] in ("v", "l")]  # DIMACS: members, or colours
+    cells = [cell for row in rows for cell in row]
+    if len(cells) == 1 and len(cells[0]) == problem.size and re.fullmatch("[01]{2,}", cells[0]):
+        return np.array(list(cells[0]), np.int64)
+    is_pairs = len(rows) >= problem.size and all(len(row) == 2 for row in rows)
+    if _lists_nodes(cells, problem) and not is_pairs:
+        return _by_name(cells, problem, table.path)
+    if isinstance(problem, Coloring) and is_pairs and not all(map(is_number, cells[3::2])):
+        return _by_name(dict(rows[-problem.size :]), problem, table.path)  # colours by name
     first = next((k for k, row in enumerate(rows) if is_number(row[-1])), 0)
     rows = rows[first:]
     cells = [cell for row in rows for cell in row]
@@ -161,13 +189,13 @@ def _from_rows(table: Table, problem: BinaryProblem) -> Any:
     return _by_name(_named_values(table, first, cells), problem, table.path)
 
 
-def _from_sol(table: Table, problem: BinaryProblem) -> Claim:
+def _from_sol(table: Table, problem: Stated) -> Claim:
     """Rows of `name value`, where what is left out is 0 and solvers' rounding is forgiven."""
     rows = [row.rsplit(None, 1) for row in table.rows]
     if any(len(row) != 2 or not is_number(row[1]) for row in rows[-1:]):
         rows = [table.values(k) for k in range(len(table))]
     first = next((k for k, row in enumerate(rows) if is_number(row[-1])), 0)
-    if any(len(row) != 2 for row in rows[first:]):
+    if any(len(row) != 2 or row[0] == "v" for row in rows[first:]):
         return Claim(problem.state(_from_rows(table, problem), str(table.path)))
     named = _named_values(
         table, first, [cell.strip(' ,;"') for row in rows[first:] for cell in row]

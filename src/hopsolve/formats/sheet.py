@@ -20,9 +20,9 @@ from hopsolve.inputs.constraints import check_constraints
 from hopsolve.inputs.labels import Labels
 from hopsolve.inputs.matrices import check_matrix
 from hopsolve.inputs.numbers import check_numbers
-from hopsolve.problems.binary import BinaryProblem
 from hopsolve.problems.integer import IntegerProgram, expanded_at, whole_bounds
 from hopsolve.problems.program import Program
+from hopsolve.problems.stated import Stated
 
 _NO_BOUND = 1e20  # from which on a variable's bound stands for infinity
 
@@ -119,7 +119,7 @@ class Sheet(NamedTuple):
         )
 
     @classmethod
-    def of(cls, given: BinaryProblem) -> Sheet:
+    def of(cls, given: Stated) -> Sheet:
         """With each product once, below the diagonal, and a slack column for each soft side."""
         problem = given if isinstance(given, Program) else given.program()
         if not problem.fits_float64:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from itertools import chain
 
 import numpy as np
 
@@ -35,12 +34,7 @@ class Stream:
         if not rows:
             raise InputError(f"{table.path}: the file holds no numbers")
         self._ends = np.cumsum([len(cells) for cells in rows])
-        try:
-            self._values = table.parse(list(chain.from_iterable(rows)), 0, int(self._ends[-1]))
-        except InputError:
-            for k, cells in enumerate(rows):  # to name the line
-                table.parse(cells, self._first + k, len(cells))
-            raise
+        self._values = table.parse_rows(rows, self._first)
         self.place, self.lead = 0, len(rows[0])
 
     @property

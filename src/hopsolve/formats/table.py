@@ -5,7 +5,9 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +58,8 @@ def _separator(sample: Sequence[str]) -> str | None:
 class Table:
     """The rows of a file that are neither empty nor comments. Messages give their lines."""
 
+    _whole: tuple[Table, list[int]] | None = None  # that this is some rows of
+
     def __init__(self, path: Path, text: str, comment: str = COMMENT) -> None:
         self.path, self._comment, self._text = path, comment, text
         rows = self._trimmed_lines()
@@ -91,11 +95,29 @@ class Table:
         used = {k for cells in rows for k, cell in enumerate(cells) if cell}
         self.rows = [mark.join(cell for k, cell in enumerate(cells) if k in used) for cells in rows]
 
+    def part(self, rows: list[int], texts: list[str]) -> Table:
+        """Some rows with other texts, as a table whose messages name the same lines."""
+        part = copy(self)
+        part.rows, part._whole = texts, (self, rows)
+        vars(part).pop("_line_numbers", None)
+        return part
+
+    def with_empty_rows(self, first: int) -> Table:
+        """The rows from `first` on, and the empty lines before, among and after them."""
+        start = self._line_numbers[first - 1]
+        lines = enumerate(self._trimmed_lines()[start:], start + 1)
+        kept = {k: line for k, line in lines if not line or line[0] not in self._comment}
+        part = self.part([], list(kept.values()))
+        part._line_numbers = list(kept)
+        return part
+
     def __len__(self) -> int:
         return len(self.rows)
 
     @cached_property
     def _line_numbers(self) -> list[int]:
+        if self._whole is not None:
+            return [self._whole[0]._line_numbers[row] for row in self._whole[1]]
         rows = self._trimmed_lines()
         return [k for k, row in enumerate(rows, 1) if row and row[0] not in self._comment]
 
@@ -209,6 +231,16 @@ class Table:
             if cells[k].lstrip("+-").isdigit() and int(cells[k]) != int(values[k]):
                 raise fault(k, "has more digits than float64 holds")
         return values
+
+    def parse_rows(self, rows: list[list[str]], first: int) -> Floats:
+        """The same for rows of any lengths, as one vector."""
+        try:
+            cells = list(chain.from_iterable(rows))
+            return self.parse(cells, first, len(cells) or 1)
+        except InputError:
+            for row, own in enumerate(rows, first):  # to name the line
+                self.parse(own, row, len(own) or 1)
+            raise
 
     def indices(self, block: Floats, first: int, base: int, size: int) -> Array:
         """Columns of indices that count from `base`, as rows of positions."""

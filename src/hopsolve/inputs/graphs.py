@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +13,8 @@ from hopsolve.core.errors import InputError, show
 from hopsolve.core.forms import Dense, Form, Sparse
 from hopsolve.core.limits import check_size
 from hopsolve.inputs.labels import Labels, Numbering
-from hopsolve.inputs.matrices import as_matrix, check_matrix, pairs_of
-from hopsolve.inputs.numbers import Namer, Scale, as_numbers, as_scalar
+from hopsolve.inputs.matrices import as_matrix, check_matrix, is_keyed, keyed_values, pairs_of
+from hopsolve.inputs.numbers import Namer, Scale, as_numbers, as_scalar, check_numbers
 from hopsolve.kernels.scanning import fold_symmetric, triangles_used
 
 _ASYMMETRY = 1e-12  # rounding, as in a computed correlation matrix
@@ -25,6 +26,52 @@ class Graph(NamedTuple):
     edges: Form
     labels: Labels
     scale: Scale
+    is_matrix: bool = False  # in which a zero is no edge
+
+    def links(self) -> Sparse:
+        edges = self.edges.sparse()
+        if not self.is_matrix or edges.values.all():
+            return edges
+        is_edge = edges.values != 0
+        return Sparse(
+            edges.size, edges.rows[is_edge], edges.columns[is_edge], edges.values[is_edge]
+        )
+
+
+def with_node_weights(given: Any, weights: Any) -> tuple[Graph, Array, Scale]:
+    """A graph and a weight for each node: from a sequence, a dict, or an attribute of networkx's
+    nodes. A dict may add nodes that a list of edges has no way to name."""
+    graph = as_graph(given)
+    if isinstance(weights, str):
+        if not hasattr(given, "nodes"):
+            raise InputError(
+                f"weights={show(weights)} names an attribute, but graph is not from networkx"
+            )
+        weights = {node: data[weights] for node, data in given.nodes(data=True) if weights in data}
+    if weights is None:
+        values = np.ones(len(graph.labels))
+    elif is_keyed(weights):
+        is_open = (
+            isinstance(given, list | tuple | set | frozenset | Mapping) and not graph.is_matrix
+        )
+        numbering = Numbering(graph.labels)
+        numbering.is_open = is_open
+        places, stated = (
+            numbering.positions(weights.keys(), "weights"),
+            keyed_values(weights, "weights"),
+        )
+        if (size := len(numbering.labels)) > len(graph.labels):
+            graph = graph._replace(
+                edges=replace(graph.edges.sparse(), size=size), labels=numbering.labels
+            )
+        if (missing := np.setdiff1d(np.arange(size), places)).size:
+            raise InputError(f"weights has no value for the node {show(graph.labels[missing[0]])}")
+        values = stated[places.argsort()]
+    elif (values := as_numbers(weights, "weights")).shape != (len(graph.labels),):
+        raise InputError(
+            f"weights has the shape {values.shape}, but there are {len(graph.labels)} nodes"
+        )
+    return graph, values, check_numbers(values, lambda k: f"weights[{show(graph.labels[k])}]")
 
 
 def as_graph(given: Any) -> Graph:
@@ -138,7 +185,7 @@ def from_adjacency(form: Form, labels: Labels | None) -> Graph:
             f"graph[{a}, {b}] differs from graph[{b}, {a}]: the problem needs an undirected "
             "graph, whose matrix is symmetric or triangular"
         )
-    return Graph(form, labels, scale)
+    return Graph(form, labels, scale, is_matrix=True)
 
 
 def _fold_sparse(form: Sparse) -> tuple[Sparse, tuple[int, int]]:

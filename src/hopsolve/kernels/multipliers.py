@@ -64,7 +64,7 @@ class Replicas(NamedTuple):
 
 
 @helper
-def _violation(sums: Array, lower: float, upper: float) -> Array:
+def violation_of(sums: Array, lower: float, upper: float) -> Array:
     return larger(larger(sums - upper, lower - sums), 0)
 
 
@@ -76,14 +76,14 @@ def _cost(net: Wiring, lanes: Replicas, j: int, steps: Array) -> Array:
     for k in range(columns.starts[j], columns.starts[j + 1]):
         r, term = columns.indices[k], columns.values[k]
         lower, upper, sums = net.sides[r, 0], net.sides[r, 1], load(rows, r * ROW, WIDTH)
-        change = _violation(sums + steps * term, lower, upper) - _violation(sums, lower, upper)
+        change = violation_of(sums + steps * term, lower, upper) - violation_of(sums, lower, upper)
         slope = slope + load(rows, r * ROW + PRICE, WIDTH) * term
         hinges = hinges + load(rows, r * ROW + WEIGHT, WIDTH) * change
     return slope * steps + hinges
 
 
 @helper
-def _shift(matrix: Compressed, j: int, steps: Array, target: Array, stride: int) -> int:
+def shift(matrix: Compressed, j: int, steps: Array, target: Array, stride: int) -> int:
     """Add row j, times each lane's step, to lanes that lie `stride` apart. Returns its length."""
     first, end = matrix.starts[j], matrix.starts[j + 1]
     if matrix.indices.size:
@@ -109,13 +109,13 @@ def _become(net: Wiring, lanes: Replicas, j: int, word: int) -> int:
     lanes.states[j] = word
     gains = lanes_like(lanes.energies, load(lanes.fields, j * WIDTH, WIDTH) * steps, WIDTH)
     store(lanes.energies, 0, load(lanes.energies, 0, WIDTH) + gains)
-    return _shift(net.couplings, j, steps, lanes.fields, WIDTH)
+    return shift(net.couplings, j, steps, lanes.fields, WIDTH)
 
 
 @helper
 def _set(net: Wiring, lanes: Replicas, j: int, word: int) -> int:
     steps = _ones(lanes, word) - _ones(lanes, lanes.states[j])
-    return _shift(net.columns, j, steps, lanes.rows, ROW) + _become(net, lanes, j, word)
+    return shift(net.columns, j, steps, lanes.rows, ROW) + _become(net, lanes, j, word)
 
 
 @helper
@@ -154,7 +154,7 @@ def _visit_group(
     for k in range(first, end):
         j = options.indices[k]
         if states[j]:
-            changed += 2 + _shift(net.columns, j, 0 - _ones(lanes, states[j]), lanes.rows, ROW)
+            changed += 2 + shift(net.columns, j, 0 - _ones(lanes, states[j]), lanes.rows, ROW)
     least, places = lanes_like(lanes.rows, np.inf, WIDTH), lanes_like(options.starts, 0, WIDTH)
     for k in range(first, end):
         random = next_random(random)
@@ -166,7 +166,7 @@ def _visit_group(
     for k in range(first, end):
         j, word = options.indices[k], pack(places == k)
         if word:
-            changed += 2 + _shift(net.columns, j, _ones(lanes, word), lanes.rows, ROW)
+            changed += 2 + shift(net.columns, j, _ones(lanes, word), lanes.rows, ROW)
         if word != states[j]:
             changed += 4 + _become(net, lanes, j, word)
     return changed
@@ -178,7 +178,7 @@ def _review(net: Wiring, lanes: Replicas) -> Array:
     rows, energies = lanes.rows, lanes.energies
     counts = total = charges = lanes_like(rows, 0, WIDTH)
     for r in range(len(net.sides)):
-        violation = _violation(load(rows, r * ROW, WIDTH), net.sides[r, 0], net.sides[r, 1])
+        violation = violation_of(load(rows, r * ROW, WIDTH), net.sides[r, 0], net.sides[r, 1])
         if net.sides[r, 2] < np.inf:
             charges = charges + violation * net.sides[r, 2]
         else:
@@ -219,7 +219,7 @@ def _adapt(net: Wiring, lanes: Replicas, progress: float, heat: Array, counts: A
         price = above - larger(larger(0 - price, 0) + weight * drift * clip(lower - sums, 1), 0)
         if is_closing and (lower < upper or cost < np.inf):
             weight, price = weight + larger(price, 0 - price), price * 0
-        weight = weight * where(_violation(sums, lower, upper) > 0, calm + growth, calm)
+        weight = weight * where(violation_of(sums, lower, upper) > 0, calm + growth, calm)
         weight = clip(weight, HEAVIEST)
         if cost < np.inf:  # no slope may be steeper than the row's true one
             price = clip(price, cost)

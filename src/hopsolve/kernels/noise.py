@@ -21,6 +21,7 @@ def _exponential_table() -> Array:
 
 EXPONENTIAL = _exponential_table()
 GUMBEL = -np.log(EXPONENTIAL)
+LOGISTIC = np.log(np.expm1(EXPONENTIAL))
 COINS = np.where(math.log(2) < EXPONENTIAL, np.inf, -np.inf).astype(np.float32)
 
 

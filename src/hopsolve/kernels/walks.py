@@ -60,7 +60,7 @@ def start(
 
 
 @helper
-def _best_flip(
+def best_flip(
     spins: Array, fields: Array, releases: Array, now: int, worst: float, random: np.uint64
 ) -> int:
     """The neuron that gains most, of those released before `now`. No gain is as low as `worst`.
@@ -118,7 +118,7 @@ def tabu(
     random, energy = np.uint64(seed), energies[0]
     for now in range(steps):
         random = next_random(random)
-        i = _best_flip(spins, fields, releases, now, worst, random)
+        i = best_flip(spins, fields, releases, now, worst, random)
         if spins[i] * fields[i] <= 0:
             _keep_if_best(spins, best, energies, energy)
         energy += _flip(matrix, spins, fields, i)
@@ -161,7 +161,7 @@ def hop(
             change += _flip(matrix, spins, fields, i)
             flips += 1
             random = next_random(random)
-            i = _best_flip(spins, fields, releases, np.int64(0), worst, random)
+            i = best_flip(spins, fields, releases, np.int64(0), worst, random)
         releases[held] = -1
         steps -= flips + 1
         random = next_random(random)

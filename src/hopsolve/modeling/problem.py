@@ -147,4 +147,4 @@ class ModelProblem(IntegerProgram):
         is_first = np.zeros(owners.size)
         is_first[np.flatnonzero(is_top)[np.unique(owners[is_top], return_index=True)[1]]] = 1
         whole = np.concatenate([values, np.rint(peaks / held.units), is_first])
-        return self.encoded(whole.clip(self.lower, self.upper))
+        return self.in_digits(whole.clip(self.lower, self.upper))

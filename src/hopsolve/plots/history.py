@@ -5,14 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from hopsolve.core.files import as_path
-from hopsolve.plots.figures import new_axes, save
 
-
-def plot_history(
-    history: Sequence[tuple[float, float]], elapsed: float, title: str, path: Any, ax: Any
-) -> Any:
-    ax = ax or new_axes()
+def draw_history(ax: Any, history: Sequence[tuple[float, float]], elapsed: float) -> None:
     if history:
         seconds, values = (
             [float(value) for value in column] for column in zip(*history, strict=True)
@@ -23,9 +17,6 @@ def plot_history(
         ax.plot(seconds, values, "o", color=line.get_color(), markersize=4)
         if elapsed > 30 * seconds[0] > 0:
             ax.set_xscale("log")
-    ax.set(xlabel="seconds", ylabel="best objective", title=title)
+    ax.set(xlabel="seconds", ylabel="best objective")
     ax.ticklabel_format(axis="y", useOffset=False)
     ax.grid(alpha=0.3)
-    if path is not None:
-        save(ax.figure, as_path(path))
-    return ax.figure

@@ -16,7 +16,6 @@ from hopsolve.core.errors import InputError, show
 from hopsolve.core.limits import MAX_INTEGER, check_size
 from hopsolve.inputs.labels import Labels
 from hopsolve.inputs.matrices import is_keyed
-from hopsolve.linalg.network import Network
 from hopsolve.problems.program import Program
 
 
@@ -94,7 +93,7 @@ class IntegerProgram(Program):
     def values(self, state: Array) -> Array:
         return state if self.is_binary else self.lower + self.digits.times(state).astype(np.int64)
 
-    def encoded(self, values: Array) -> Bits:
+    def in_digits(self, values: Array) -> Bits:
         if self.is_binary:
             return values.astype(np.int8)
         digits, rest = self.digits, values.astype(np.int64) - self.lower
@@ -125,7 +124,7 @@ class IntegerProgram(Program):
                 if fixed is not None and given.get(name, fixed) != fixed:
                     raise InputError(f"{argument} changes {show(name)}, which is fixed at {fixed}")
             given = {name: value for name, value in given.items() if name not in self.constants}
-        return self.encoded(self._checked(self._listed(given, argument), argument))
+        return self.in_digits(self._checked(self._listed(given, argument), argument))
 
     def blank(self) -> Bits:
         return np.zeros(self.program().size, np.int8)
@@ -155,9 +154,6 @@ class IntegerProgram(Program):
 
     def round_bound(self, bound: float) -> float:
         return self.program().round_bound(bound)
-
-    def network(self) -> Network:
-        return self.program().network()
 
     def program(self) -> Program:
         return self._program

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from typing import Any
 
-import numpy as np
-
-from hopsolve.core.arrays import Array, Bits
-from hopsolve.core.forms import exact_product
+from hopsolve.core.arrays import Bits
+from hopsolve.core.forms import Sparse, exact_product
 from hopsolve.inputs.graphs import as_graph
-from hopsolve.inputs.labels import Numbering
 from hopsolve.inputs.matrices import Terms
 from hopsolve.linalg.network import Network
-from hopsolve.problems.binary import BinaryProblem
+from hopsolve.problems.binary import NodeSet
 from hopsolve.problems.program import Program
 
 
-class MaxCut(BinaryProblem):
+class MaxCut(NodeSet):
     """Split the nodes in two so that the edges between the sides weigh as much as possible.
 
     `graph` is a networkx graph, a symmetric or triangular adjacency matrix, or a list of tuples
@@ -31,7 +27,7 @@ class MaxCut(BinaryProblem):
     mirrored = True
 
     def __init__(self, graph: Any) -> None:
-        edges, labels, scale = as_graph(graph)
+        edges, labels, scale, _ = as_graph(graph)
         super().__init__(Terms(edges, None, labels, scale), 0.0, "max")
 
     @property
@@ -39,22 +35,15 @@ class MaxCut(BinaryProblem):
         """A matrix with each edge once: a read-only array or a CSR array."""
         return self._matrix()
 
+    @property
+    def edges(self) -> Sparse:
+        return self.form.sparse()
+
     def _value(self, x: Bits) -> float:
         return self.form.cut(x)
 
     def _whole_value(self, x: Bits) -> int:
         return exact_product(self.form, x, 1 - x) + exact_product(self.form, 1 - x, x)
-
-    def state(self, given: Any, argument: str = "x") -> Bits:
-        if not isinstance(given, set | frozenset):
-            return super().state(given, argument)
-        state = self.blank()
-        state[Numbering(self.names).positions(given, argument)] = 1
-        return state
-
-    def answer(self, state: Array) -> set[Hashable]:
-        names = self.names
-        return {names[k] for k in np.flatnonzero(state).tolist()}
 
     def network(self) -> Network:
         return Network.from_form(self.form, 1.0, None, False, 0.0)

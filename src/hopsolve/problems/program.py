@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hopsolve.core.arrays import Array, Bits
+from hopsolve.core.arrays import Array
 from hopsolve.core.errors import InputError, show
 from hopsolve.core.protocols import Sense
 from hopsolve.inputs.constraints import as_constraints, check_constraints
@@ -105,16 +105,12 @@ class Program(BinaryProblem):
         """Whether a state meets every constraint."""
         return self.rows.holds(state)
 
-    def _value(self, x: Bits) -> float:
-        return self._terms.value(x)
-
-    def _whole_value(self, x: Bits) -> int:
-        return self._terms.whole_value(x)
-
     def answer(self, state: Array) -> dict[Hashable, int]:
         return self._named(state)
 
     def network(self) -> Network:
+        if self.program() is not self:
+            return super().network()
         # x·y = (x + y - [x ≠ y]) / 2, and x = [x ≠ the bias neuron].
         form, linear, *_ = self._terms
         own = form.diagonal() if linear is None else form.diagonal() + linear

@@ -13,6 +13,7 @@ from hopsolve.engine.constrained.evolution import Evolution
 from hopsolve.engine.constrained.lanes import Circuit
 from hopsolve.engine.constrained.permutations import Permutations, lay_out
 from hopsolve.engine.constrained.searcher import Searcher
+from hopsolve.engine.graphs.node_sets import plan_pairs
 from hopsolve.exact import proofs
 from hopsolve.exact.findings import Findings
 from hopsolve.exact.proofs import ProgramPlan
@@ -46,6 +47,15 @@ def plan(
             yield from proofs.conclude(island, problem, findings, again)
         return
     if island.remaining + 2 * GRACE < _SET_UP / 2 * system.rows.values.size:
+        return
+    is_searched = is_plain and request.solutions == 1 and system.size > _SMALL
+    if (
+        is_searched
+        and program.rows.is_whole.all()
+        and (pairs := plan_pairs(findings.part, request, island))
+    ):
+        findings.raise_bound(system.offset + float(system.linear.clip(max=0).sum()))
+        yield from pairs
         return
     structure = Structure.of(system)
     yield 40 * CALL + 5 * system.row_work

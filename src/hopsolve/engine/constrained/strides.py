@@ -32,7 +32,7 @@ class Strides(NamedTuple):
         for step in [*steps, *(-step for step in steps)]:
             last = values if step == -steps[0] else last
             moved = np.clip(values + step, problem.lower, problem.upper)
-            changes = digits.with_values(problem.encoded(moved) - state.astype(float))
+            changes = digits.with_values(problem.in_digits(moved) - state.astype(float))
             is_held = changes.reduce((changes.values != 0) & ~is_free, np.logical_or)
             chosen, last = np.flatnonzero((moved != last) & ~is_held), moved
             options.append(changes.keep(changes.values != 0).take(chosen).renumbered(places))

@@ -1,0 +1,1 @@
+"""The papers' networks, each run as it is described, without presolve or merging."""
