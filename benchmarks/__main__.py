@@ -9,23 +9,38 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from benchmarks import constrained, instances, programs, report
+from benchmarks import constrained, graph_suites, graphs, instances, programs, report
 from benchmarks.costs import costs
 from benchmarks.instances import Instance, Loader
 from benchmarks.quality import quality
 from benchmarks.races import race
 
-SUITES = ("hard", "easy", "quality", "costs", "jobs", "job-races", "large-jobs", "files")
-_CONSTRAINED = {
+_TABULATED = {
     "jobs": (constrained.job, constrained.jobs_table),
     "job-races": (race, report.races),
     "large-jobs": (constrained.large_job, constrained.large_jobs_table),
     "files": (constrained.file, constrained.files_table),
+    "graphs": (graph_suites.quality, graph_suites.quality_table),
+    "graph-races": (graph_suites.race, report.races),
 }
+SUITES = ("hard", "easy", "quality", "costs", *_TABULATED, "mandoi", "million")
 QUICK = {
     *("G27", "G55", "mesh-100x100", "power-law-3000"),
     *("G1", "G43", "g05_100.4", "be100.1.sparse", "bqp250-1.sparse", "bqp1000_1.qubo"),
-    *("roster", "features", "matching-x3", "QPLIB_3587", "mknapcb1-1", "c10200", "scpa1", "p0201"),
+    *(
+        "roster",
+        "features",
+        "matching-x3",
+        "QPLIB_3587",
+        "mknapcb1-1",
+        "c10200",
+        "scpa1",
+        "p0201",
+        "keller4",
+        "le450_15a",
+        "3elt",
+        "mc_800_4667",
+    ),
 }
 
 
@@ -49,8 +64,12 @@ def _measure(
 def _run(suite: str, loaders: Iterable[Loader], publishes: bool) -> str:
     if suite == "costs":
         return report.table(("What", "Measured"), costs())
-    if suite in _CONSTRAINED:
-        measure, tabulate = _CONSTRAINED[suite]
+    if suite == "million":
+        return graph_suites.million()
+    if suite == "mandoi":
+        return graph_suites.mandoi([load() for load in loaders])
+    if suite in _TABULATED:
+        measure, tabulate = _TABULATED[suite]
         rows = _measure(measure, loaders, lambda _: True)
         return tabulate(rows) if rows else "No instances."
     if suite == "quality":
@@ -62,9 +81,18 @@ def _run(suite: str, loaders: Iterable[Loader], publishes: bool) -> str:
 
 
 def _loaders(suite: str, data: Path | None, jobs: Path | None) -> dict[str, Loader]:
+    if suite.startswith("graph"):
+        loaders = graphs.files(data) if data else {}
+        return {n: loaders[n] for n in loaders if suite == "graphs" or n in graph_suites.RACED}
+    if suite == "mandoi":
+        return {
+            n: load
+            for n, load in (instances.listed(data) if data else {}).items()
+            if n[:3] == "mc_"
+        }
     if suite == "files":
         return programs.files(data) if data else {}
-    if suite in _CONSTRAINED:
+    if suite in _TABULATED:
         seeds, scale = range(3 if suite == "jobs" else 1), 3 if suite == "large-jobs" else 1
         return programs.jobs(jobs, seeds, scale) if jobs else {}
     return (instances.listed(data) if data else {}) | instances.GENERATED

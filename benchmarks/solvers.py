@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from benchmarks import program_solvers
+from benchmarks import graphs, program_solvers
+from benchmarks.graphs import OnGraph
 from benchmarks.instances import Instance
 from benchmarks.program_solvers import Traced
 from benchmarks.programs import Constrained
@@ -108,6 +109,8 @@ def _hopsolve(instance: Instance) -> Run:
     import hopsolve as hs
 
     def problem() -> Any:
+        if isinstance(instance, OnGraph):
+            return instance.problem()
         if isinstance(instance, Constrained):
             rows = LinearConstraint(instance.rows, instance.lower, instance.upper)
             terms = instance.matrix, instance.linear, instance.offset
@@ -122,7 +125,9 @@ def _hopsolve(instance: Instance) -> Run:
         result = hs.solve(
             stated, time_limit=effort / 1000, target=target, seed=seed, workers=1, progress=False
         )
-        return Traced(result.x, [(stating + seconds, value) for seconds, value in result.history])
+        return Traced(
+            result.state, [(stating + seconds, value) for seconds, value in result.history]
+        )
 
     return run
 
@@ -170,8 +175,20 @@ _CONSTRAINED = {
         for weight in (0.3, 1, 3, 10)
     },
 }
-SOLVERS = {OURS: Solver("hopsolve", _hopsolve), **_UNCONSTRAINED, **_CONSTRAINED}
+_ON_GRAPHS = {
+    "networkx": Solver("networkx", graphs.networkx, is_timed=True),
+    "CP-SAT model": Solver("ortools", graphs.exact_solver, is_timed=True),
+    "dwave penalty form": Solver(  # a balance penalty couples every two nodes
+        "dwave-samplers", graphs.annealer, suits=lambda i: i.size <= 5000, is_timed=True
+    ),
+    "pymetis": Solver(
+        "pymetis", graphs.metis, suits=lambda i: i.kind == "partition", is_timed=True
+    ),
+}
+SOLVERS = {OURS: Solver("hopsolve", _hopsolve), **_UNCONSTRAINED, **_CONSTRAINED, **_ON_GRAPHS}
 
 
 def peers_of(instance: Instance) -> dict[str, Solver]:
+    if isinstance(instance, OnGraph):
+        return _ON_GRAPHS
     return _CONSTRAINED if isinstance(instance, Constrained) else _UNCONSTRAINED
