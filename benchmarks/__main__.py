@@ -20,7 +20,7 @@ _TABULATED = {
     "job-races": (race, report.races),
     "large-jobs": (constrained.large_job, constrained.large_jobs_table),
     "files": (constrained.file, constrained.files_table),
-    "graphs": (graph_suites.quality, graph_suites.quality_table),
+    "graphs": (graph_suites.graph, graph_suites.graphs_table),
     "graph-races": (graph_suites.race, report.races),
 }
 SUITES = ("hard", "easy", "quality", "costs", *_TABULATED, "mandoi", "million")

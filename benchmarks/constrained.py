@@ -9,6 +9,7 @@ from typing import Any
 from benchmarks.instances import Instance
 from benchmarks.peers import LONG, SEEDS, SHORT, long_values, middle, process, stored
 from benchmarks.process import Trial
+from benchmarks.quality import pursuits, warm
 from benchmarks.report import Rows, duration, table
 from benchmarks.solvers import OURS, SOLVERS
 
@@ -28,10 +29,6 @@ _KNOWN = {
 _LINEAR_SOLVERS = (OURS, "HiGHS", "CP-SAT")
 
 
-def _warm(instance: Instance) -> None:
-    process(OURS).trial(instance, 400, 1, 0)  # so that every kernel it needs is loaded
-
-
 def _reference(instance: Instance) -> list[float]:
     if instance.name in _KNOWN:
         return [_KNOWN[instance.name]]
@@ -46,7 +43,7 @@ def _reference(instance: Instance) -> list[float]:
 
 def job(instance: Instance) -> dict[str, Any]:
     """The gaps after one second, to the best value that anything has found."""
-    _warm(instance)
+    warm(instance)
     trials = [process(OURS).trial(instance, 1000 * SHORT, 1, seed) for seed in SEEDS]
     best = max([*_reference(instance), *(trial.value for trial in trials)], key=instance.score)
     return {"instance": instance.name, "gaps": [instance.gap(t.value, best) for t in trials]}
@@ -70,7 +67,7 @@ def jobs_table(rows: Rows) -> str:
 
 
 def large_job(instance: Instance) -> dict[str, Any]:
-    _warm(instance)
+    warm(instance)
     short = [process(OURS).trial(instance, 2000, 1, seed) for seed in SEEDS]
     row = {"instance": instance.name, "size": instance.size, "peer": "", "theirs": None}
     if instance.matrix is not None:
@@ -117,9 +114,9 @@ def peer_trials(instance: Instance) -> dict[str, Trial]:
 def file(instance: Instance) -> dict[str, Any]:
     """Ten seconds, or until the best known value."""
     assert instance.best is not None
-    _warm(instance)
+    warm(instance)
     goal = instance.best - instance.score(1e-8 * abs(instance.best))  # listed values are rounded
-    trials = [process(OURS).trial(instance, 1000 * LONG, 1, seed, goal) for seed in SEEDS]
+    trials = pursuits(instance, goal)
     runs = {OURS: trials}
     if instance.matrix is None:
         runs |= {name: [trial] for name, trial in peer_trials(instance).items()}

@@ -13,8 +13,9 @@ import hopsolve as hs
 from benchmarks.instances import Instance
 from benchmarks.peers import LONG, SEEDS, SHORT, middle, process, stored
 from benchmarks.process import Trial
+from benchmarks.quality import pursuits, quality, warm
 from benchmarks.report import Rows, duration, table
-from benchmarks.solvers import OURS, peers_of
+from benchmarks.solvers import peers_of
 
 RACED = {
     *("brock200_4", "brock400_2", "C500.9", "keller4", "keller5", "MANN_a27", "p_hat700-1"),
@@ -44,28 +45,13 @@ def _peer(instance: Instance, name: str) -> Trial:
     return Trial(*stored(instance, name, lambda: process(name).trial(instance, 1000 * LONG, 1, 1)))
 
 
-def _ours(instance: Instance, goal: float) -> list[Trial]:
-    process(OURS).trial(instance, 300, 1, 0)  # so that every kernel it needs is loaded
-    return [process(OURS).trial(instance, 1000 * LONG, 1, seed, goal) for seed in SEEDS]
+def graph(instance: Instance) -> dict[str, Any]:
+    warm(instance)
+    metis = _peer(instance, "pymetis").value if instance.kind == "partition" else None
+    return quality(instance) | {"kind": instance.kind, "metis": metis}
 
 
-def quality(instance: Instance) -> dict[str, Any]:
-    assert instance.best is not None
-    trials = _ours(instance, instance.best)
-    value, seconds, _ = middle(instance, trials)
-    return {
-        "instance": instance.name,
-        "kind": instance.kind,
-        "best": instance.best,
-        "value": value,
-        "gap": instance.gap(value),
-        "hits": sum(instance.reaches(trial.value, instance.best) for trial in trials),
-        "seconds": seconds,
-        "metis": _peer(instance, "pymetis").value if instance.kind == "partition" else None,
-    }
-
-
-def quality_table(rows: Rows) -> str:
+def graphs_table(rows: Rows) -> str:
     kinds = {kind: [r for r in rows if r["kind"] == kind] for kind in (r["kind"] for r in rows)}
     summary = (
         (
@@ -116,7 +102,8 @@ def race(instance: Instance) -> dict[str, Any]:
     ]
     peer, at, value = max(found, key=lambda entry: (instance.score(entry[2]), -entry[1]))
     is_improving = at > SHORT and not instance.reaches(value, instance.best)
-    ours, seconds, _ = middle(instance, _ours(instance, value))
+    warm(instance)
+    ours, seconds, _ = middle(instance, pursuits(instance, value))
     is_met = instance.reaches(ours, value)
     return {
         "instance": instance.name,

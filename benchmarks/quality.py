@@ -6,13 +6,23 @@ from typing import Any
 
 from benchmarks.instances import Instance
 from benchmarks.peers import LONG, SEEDS, middle, process
+from benchmarks.process import Trial
 from benchmarks.solvers import OURS
+
+
+def warm(instance: Instance) -> None:
+    process(OURS).trial(instance, 400, 1, 0)  # so that every kernel it needs is loaded
+
+
+def pursuits(instance: Instance, goal: float) -> list[Trial]:
+    """A run for each seed, of 10 s or until the goal."""
+    return [process(OURS).trial(instance, 1000 * LONG, 1, seed, goal) for seed in SEEDS]
 
 
 def quality(instance: Instance) -> dict[str, Any]:
     """The median over the seeds. A run stops at the best known value."""
     assert instance.best is not None
-    trials = [process(OURS).trial(instance, 1000 * LONG, 1, seed, instance.best) for seed in SEEDS]
+    trials = pursuits(instance, instance.best)
     value, seconds, _ = middle(instance, trials)
     return {
         "instance": instance.name,
