@@ -52,7 +52,7 @@ class Instance:
     def gap(self, value: float, best: float | None = None) -> float:
         """In per cent of the best value, or of 1 where that is 0."""
         best = self.best if best is None else best
-        return 100 * max(self.score(best - value), 0) / (abs(best) or 1)
+        return 100 * max(0, self.score(best - value)) / (abs(best) or 1)
 
     def reaches(self, value: float, goal: float) -> bool:
         if not np.isfinite(goal):  # the peers found nothing feasible

@@ -78,6 +78,11 @@ class Island:
     def offer(self, state: Array) -> None:
         self._outbox.append(state if self.view is None else self.view.lift(state))
 
+    def announce(self, state: Array) -> None:
+        """Offer a record, and end the slice, so that the driver sees it at once."""
+        self.offer(state)
+        self._pause = self.spent
+
     def stages(
         self, work: float, count: int = 1, reserve: float = 0.0
     ) -> Iterator[tuple[float, float, float]]:

@@ -1,4 +1,4 @@
-"""Peeling a graph, and the exact reductions of a weighted independent set."""
+"""Peeling a graph, its complement, and the exact reductions of a weighted independent set."""
 
 from typing import NamedTuple
 
@@ -133,3 +133,20 @@ def fill(graph: Compressed, order: Array, chosen: Array) -> None:
                 is_free = False
                 break
         chosen[node] |= np.int8(is_free)
+
+
+@kernel
+def spread(graph: Compressed, matrix: Array) -> None:
+    for node in range(graph.starts.size - 1):
+        for k in range(graph.starts[node], graph.starts[node + 1]):
+            matrix[node, graph.indices[k]] = 1
+
+
+@kernel
+def list_strangers(matrix: Array, indices: Array) -> None:
+    """The columns of the zeros off the diagonal, row by row. `indices` has one place to spare."""
+    count = np.uint64(0)
+    for node in range(len(matrix)):
+        for other in range(len(matrix)):
+            indices[count] = other
+            count += np.uint64((matrix[node, other] == 0) & (node != other))

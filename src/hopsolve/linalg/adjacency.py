@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hopsolve.core.arrays import Array, Bits
-from hopsolve.core.compressed import Compressed
+from hopsolve.core.compressed import Compressed, starts_of
 from hopsolve.core.steps import slowness
 from hopsolve.kernels import cores
 from hopsolve.linalg.network import Network
@@ -40,15 +40,16 @@ def induced(graph: Compressed, nodes: Array) -> Compressed:
 def square(graph: Compressed, size: int) -> Bits:
     """As a matrix of zeros and ones, padded to `size`."""
     matrix = np.zeros((size, size), np.int8)
-    matrix[graph.owners(), graph.indices] = 1
+    cores.spread(graph, matrix)
     return matrix
 
 
 def complement(graph: Compressed) -> Compressed:
-    is_apart = square(graph, graph.height) == 0
-    np.fill_diagonal(is_apart, False)
-    rows = Compressed.from_dense(is_apart)
-    return rows.with_values(np.ones(rows.indices.size))
+    size = graph.height
+    starts = starts_of(size - graph.lengths - 1)
+    indices = np.empty(int(starts[-1]) + 1, np.uint32)
+    cores.list_strangers(square(graph, size), indices)
+    return Compressed(starts, indices[:-1], np.ones(indices.size - 1))
 
 
 class Peeling(NamedTuple):

@@ -38,7 +38,7 @@ class _View(NamedTuple):
 
 
 def _report(work: float, proves: bool, island: Island, bits: Bits, is_proved: bool) -> Steps[None]:
-    island.offer(bits)
+    island.announce(bits)
     island.proved = is_proved and proves
     yield 20 * CALL + work
 
@@ -83,17 +83,16 @@ def plan_clique(problem: Clique, request: Request, island: Island) -> Steps[None
     """Branch and bound settles most sparse graphs at once. Local search has the densest core."""
     size, useful = problem.size, np.flatnonzero(problem.weights > 0)
     graph = problem.adjacency if useful.size == size else induced(problem.adjacency, useful)
-    weights, peeling, sweep = (
-        problem.weights[useful].astype(np.float64),
-        Peeling.of(graph),
-        pass_work(graph),
-    )
-    yield 20 * CALL + 10 * sweep
+    weights, sweep = problem.weights[useful].astype(np.float64), pass_work(graph)
+    yield 10 * CALL + 6 * sweep
     is_sparse = graph.indices.size < 0.2 * useful.size**2 or useful.size > _MOST_SEARCHED
     core, prove, record = np.arange(useful.size), None, 0.0
     if useful.size == 0:
         yield from _report(0, request.solutions == 1, island, problem.blank(), True)
         return
+    if is_sparse:
+        peeling = Peeling.of(graph)
+        yield 10 * CALL + 4 * sweep
     if is_sparse and peeling.cores[-1] <= WIDEST:
         search = CliqueSearch(graph, peeling, weights, margin_of(weights))
 
