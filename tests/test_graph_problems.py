@@ -270,6 +270,15 @@ def test_partitions(monkeypatch, is_searched, graph, shape, imbalance, style):
     assert problem.program().judge(result.x) == (result.objective, {})
 
 
+@given(st.integers(6, 9), st.integers(0, 99))
+def test_parts_of_two_are_a_heaviest_matching(parts, seed):
+    matrix = np.triu(np.random.default_rng(seed).integers(1, 10, (2 * parts, 2 * parts)), 1)
+    graph = nx.from_numpy_array(matrix + matrix.T)
+    kept = sum(graph.edges[edge]["weight"] for edge in nx.max_weight_matching(graph))
+    result = hs.solve(hs.Partition(graph, parts), seed=0, workers=1, target=matrix.sum() - kept)
+    assert (result.objective, result.violations) == (matrix.sum() - kept, {})
+
+
 @given(graphs(40, 5), st.integers(2, 5), st.integers(0, 99))
 def test_a_cycle_reports_its_true_cut_and_keeps_the_balance(graph, parts, seed):
     problem = hs.Partition(graph, parts)

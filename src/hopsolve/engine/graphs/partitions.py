@@ -1,4 +1,5 @@
-"""What `auto` does with a partition: multilevel cycles, which then start from earlier cuts."""
+"""What `auto` does with a partition: multilevel cycles, which then start from earlier cuts, and
+on a small graph annealing in turn with them."""
 
 from __future__ import annotations
 
@@ -9,11 +10,13 @@ import numpy as np
 from hopsolve.core.arrays import Array
 from hopsolve.core.protocols import Request
 from hopsolve.core.steps import CALL, Island, Steps
+from hopsolve.engine.graphs import trading
 from hopsolve.engine.graphs.multilevel import Cut, Level, cycle
 from hopsolve.linalg.adjacency import pass_work
 from hopsolve.problems.partition import Partition
 
 _POOL = 12
+_LONGEST = 5e8  # ticks of one anneal
 _PATIENCE = 150  # cycles
 _STALE = 250  # cycles without progress, after which the pool is drawn afresh
 
@@ -47,10 +50,11 @@ def _evolve(problem: Partition, request: Request, island: Island) -> Steps[None]
     random, sweep = np.random.default_rng(island.seed()), pass_work(problem.adjacency)
     pool: list[tuple[Cut, Array]] = []
     best, cycle_work, idle = (np.inf, np.inf), 0.0, 0
+    annealing_due = 0.0 if trading.suits(top, limits.size) else np.inf
     if request.start is not None:
         island.receive(request.start)
     while island.remaining > cycle_work or not cycle_work:
-        before, parents = island.spent, []
+        before, parents, is_given = island.spent, [], bool(island.inbox)
         room = min(
             max(
                 int(island.remaining / (cycle_work or np.inf) / 5)
@@ -60,12 +64,21 @@ def _evolve(problem: Partition, request: Request, island: Island) -> Steps[None]
             ),
             _POOL,
         )
-        if island.inbox:
+        if is_given:
             parents = [island.inbox.pop()]
         elif len(pool) >= room and random.random() < 0.9:
             picks = np.sort((len(pool) * random.random(random.integers(1, 4)) ** 1.5).astype(int))
             parents = [pool[k][0].labels for k in picks]
-        cut = yield from cycle(island, top, limits, parents, random)
+        anneals = bool(pool) and not is_given and annealing_due <= island.spent
+        if anneals:
+            work = max(island.spent / 10, 100 * sweep) * 10 ** random.uniform(-1, 0.3)
+            start = parents[0] if parents else pool[-1][0].labels
+            cut = yield from trading.anneal(island, top, limits, start, min(work, _LONGEST))
+            is_near = cut.rank <= (best[0], best[1] + 0.015 * abs(best[1]))
+            rest = 0.1 if cut.rank <= best else 0.7 if is_near else 6
+            annealing_due = island.spent + rest * (island.spent - before)
+        else:
+            cut = yield from cycle(island, top, limits, parents, random)
         idle = 0 if not pool or cut.rank < pool[0][0].rank else idle + 1
         if cut.rank < best or request.solutions > 1:
             best = min(best, cut.rank)
@@ -85,5 +98,6 @@ def _evolve(problem: Partition, request: Request, island: Island) -> Steps[None]
         if idle > _STALE:
             pool.clear()
         yield 30 * CALL + 2 * sweep
-        cycle_work = island.spent - before
-        island.patience = _PATIENCE * cycle_work
+        if not anneals:
+            cycle_work = island.spent - before
+            island.patience = _PATIENCE * cycle_work
