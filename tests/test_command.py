@@ -74,6 +74,17 @@ def test_stored_files_of_format_version_1_open(command):
         assert (status, json.loads(out)["objective"]) == (0, 5.5)
 
 
+def test_stored_graphs_and_programs_open():
+    cover, colors, parts, program = (
+        hs.read(STORED / f"version-1.{suffix}") for suffix in ("dimacs", "col", "graph", "lp")
+    )
+    assert (hs.solve(cover).answer, hs.solve(cover).objective) == ({"a", "c"}, 2.5)
+    assert (colors.colors, colors.names) == (3, tuple("abcd"))
+    assert parts.limits.tolist() == pytest.approx([3, 9])
+    assert parts.objective({"a": 0, "b": 0, "c": 1, "d": 1}) == 4
+    assert program.violations({"a b": 1, ("c", 1): 1}) == {"at most": 1}
+
+
 @pytest.mark.parametrize("out", ["o.qubo", "o.sparse.gz", "o.mtx", "o.edges", "o.dat --to rudy"])
 def test_convert_keeps_the_optimum(command, out):
     assert command(f"convert g.txt {out}")[0] == 0

@@ -29,6 +29,8 @@ def test_kernels_and_reductions_hold(name):
     if name == "AVX2" and not has_avx2():
         pytest.skip("this processor has no AVX2")
     tests = ["tests/test_kernels.py", "tests/test_presolve.py", "tests/test_solving.py"]
+    if name == "bounds":
+        tests += [f"tests/test_{part}.py" for part in ("constraints", "graph_problems", "networks")]
     finished = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-x", "-k", "not dwave and not planted", *tests],
         env=os.environ | SETTINGS[name],
