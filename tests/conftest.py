@@ -1,6 +1,7 @@
 import gc
 import hashlib
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -32,6 +33,9 @@ settings.register_profile(
     "thorough", settings.get_profile("seeded"), max_examples=2000, derandomize=False
 )
 settings.load_profile("seeded")
+
+# A shell makes its background jobs ignore Ctrl-C, and the tests of it need the usual handler.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
