@@ -35,10 +35,7 @@ class Findings:
 
     def cutoff_below(self, objective: float) -> float:
         """What a point must cost less than, to count as better."""
-        scale = self._scale
-        if scale.grain and not scale.rounding:
-            return objective - scale.grain * (1 - 2**-10)
-        return objective - max(scale.rounding, 1e-11 * abs(objective))
+        return objective - self._scale.margin(objective)
 
     @property
     def cutoff(self) -> float:

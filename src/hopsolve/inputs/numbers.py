@@ -43,6 +43,12 @@ class Scale(NamedTuple):
         """A bound, with room to spare, on the error of float64 sums of the coefficients."""
         return 0.0 if self.total < self.grain * 2.0**48 else self.total * 2.0**-48
 
+    def margin(self, value: float = 0.0) -> float:
+        """By how much a sum must beat this one to count as better."""
+        if self.grain and not self.rounding:
+            return self.grain * (1 - 2**-10)
+        return max(self.rounding, 1e-11 * abs(value))
+
 
 def as_numbers(given: Any, argument: str) -> Array:
     """A fresh C-ordered float64 array; int64 only for integers that float64 would round."""

@@ -29,6 +29,11 @@ def pass_work(graph: Compressed) -> float:
     return slowness(12.0 * graph.height) * (1.5 * graph.indices.size + 4 * graph.height) + 1000
 
 
+def patience(graph: Compressed, passes: int) -> float:
+    """The ticks without progress after which a search has stalled, at so many passes a node."""
+    return max(passes * min(graph.height, 2000) * pass_work(graph), 3e7)
+
+
 def induced(graph: Compressed, nodes: Array) -> Compressed:
     """Among these nodes, numbered in this order."""
     places = np.full(graph.height, -1, np.int32)

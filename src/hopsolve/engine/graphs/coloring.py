@@ -15,14 +15,14 @@ from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.engine.graphs.colorers import Backtracking, Duet, Weighting
 from hopsolve.exact.cliques import WIDEST, CliqueSearch
 from hopsolve.kernels.coloring import first_fit
-from hopsolve.linalg.adjacency import Peeling, induced, pass_work
+from hopsolve.linalg.adjacency import Peeling, induced, pass_work, patience
 from hopsolve.problems.coloring import Coloring
 from hopsolve.problems.edges import broken_edges
 from hopsolve.problems.labelled import in_order_of_appearance
 
 _MOST_CELLS = 2e8  # nodes times colours, for the local searches' tables
 _MOST_PROVED = 20_000  # nodes, for backtracking
-_PATIENCE, _LEAST_PATIENCE = 100, 3e7  # passes for each node; ticks
+_PATIENCE = 100  # passes for each node
 
 
 def _completed(graph: Compressed, order: Array, colors: Array) -> Array:
@@ -47,7 +47,7 @@ def plan_coloring(problem: Coloring, request: Request, island: Island) -> Steps[
         found = yield from search.run(island, 3e5 + 20 * sweep)
         clique = clique if found is None else found
     descent = _Descent(problem, request, peeling, colors, clique)
-    island.patience = max(_PATIENCE * min(graph.height, 2000) * sweep, _LEAST_PATIENCE)
+    island.patience = patience(graph, _PATIENCE)
     island.shared_plan = descent
     yield from island.count_sweeps(sweep)
     yield from descent(island)

@@ -11,8 +11,9 @@ from hopsolve.core.arrays import Array, Bits
 from hopsolve.core.compressed import Compressed
 from hopsolve.core.protocols import Request
 from hopsolve.core.steps import CALL, Island, Steps
-from hopsolve.engine.graphs.sets import margin_of, search_sets
+from hopsolve.engine.graphs.sets import search_sets
 from hopsolve.exact.cliques import WIDEST, CliqueSearch
+from hopsolve.inputs.numbers import scale_of
 from hopsolve.linalg.adjacency import Peeling, adjacency, complement, induced, pass_work
 from hopsolve.presolve.fixing import Part
 from hopsolve.problems.sets import Clique, IndependentSet, VertexCover
@@ -94,7 +95,7 @@ def plan_clique(problem: Clique, request: Request, island: Island) -> Steps[None
         peeling = Peeling.of(graph)
         yield 10 * CALL + 4 * sweep
     if is_sparse and peeling.cores[-1] <= WIDEST:
-        search = CliqueSearch(graph, peeling, weights, margin_of(weights))
+        search = CliqueSearch(graph, peeling, weights, scale_of(weights).margin())
 
         def prove(island: Island, work: float, known: float) -> Steps[bool]:
             nonlocal record

@@ -55,15 +55,8 @@ def _evolve(problem: Partition, request: Request, island: Island) -> Steps[None]
         island.receive(request.start)
     while island.remaining > cycle_work or not cycle_work:
         before, parents, is_given = island.spent, [], bool(island.inbox)
-        room = min(
-            max(
-                int(island.remaining / (cycle_work or np.inf) / 5)
-                if island.remaining < np.inf
-                else _POOL,
-                2,
-            ),
-            _POOL,
-        )
+        cycles = island.remaining / (cycle_work or np.inf) if island.remaining < np.inf else np.inf
+        room = int(min(max(cycles / 5, 2), _POOL))
         if is_given:
             parents = [island.inbox.pop()]
         elif len(pool) >= room and random.random() < 0.9:

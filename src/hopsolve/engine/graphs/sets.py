@@ -16,22 +16,16 @@ from hopsolve.engine.graphs.walkers import Annealer, TabuWalker, Walker, Weighti
 from hopsolve.exact.cliques import WIDEST, CliqueSearch
 from hopsolve.inputs.numbers import scale_of
 from hopsolve.kernels import cores, graphs, sets
-from hopsolve.linalg.adjacency import Peeling, complement, induced, pass_work
+from hopsolve.linalg.adjacency import Peeling, complement, induced, pass_work, patience
 from hopsolve.presolve.sets import Kernel, shrink
 
 _SMALL_PART = 60  # nodes of a component that is solved exactly at once
 _DENSE = 0.04  # from which tabu search may look at every node in each step
 _MOST_WEIGHTED = 2_000_000  # entries of the adjacency, for the weighting search
-_PATIENCE, _LEAST_PATIENCE = 60, 3e7  # passes for each node; ticks
+_PATIENCE = 60  # passes for each node
 
 # It is given an island, a set and whether that is proved the best, and reports them.
 Report = Callable[[Island, Bits, bool], Steps[None]]
-
-
-def margin_of(weights: Floats) -> float:
-    """How much heavier a set must be to count as better."""
-    scale = scale_of(weights)
-    return scale.grain * (1 - 2**-10) if scale.grain and not scale.rounding else scale.rounding
 
 
 def _proof(graph: Compressed, weights: Floats, margin: float) -> CliqueSearch:
@@ -79,7 +73,7 @@ def search_sets(
 ) -> Steps[None]:
     """If `is_varied`, every set that a turn ends with is reported. `prove` takes some work and the
     best weight, and returns whether the search may end; by default it is branch and bound here."""
-    margin = margin_of(weights)
+    margin = scale_of(weights).margin()
     kernel = yield from shrink(island, graph, weights)
     if kernel.nodes.size:
         kernel = yield from _solve_small_parts(island, kernel, margin)
@@ -87,9 +81,7 @@ def search_sets(
         yield from report(island, kernel.lift(np.zeros(0, np.int8)), True)
         return
     search = _Search(kernel, margin, report, start, is_varied)
-    island.patience = max(
-        _PATIENCE * min(kernel.nodes.size, 2000) * pass_work(kernel.graph), _LEAST_PATIENCE
-    )
+    island.patience = patience(kernel.graph, _PATIENCE)
     island.shared_plan = search
     yield from island.count_sweeps(pass_work(kernel.graph))
     yield from search(island, prove, leads=True)
@@ -146,11 +138,9 @@ class _Search:
         record = float(weights[best == 1].sum())
         yield from self.report(island, kernel.lift(best), False)
         proof = cache(partial(_proof, graph, weights, self.margin))
-        can_prove = leads and prove is None and graph.height <= WIDEST
-        proof_due = (
-            0.0 if prove or (can_prove and graph.height < 100) else 2e6 + 60 * graph.height**2
-        )
-        proof_due = proof_due if prove or can_prove else inf
+        proof_due = 0.0 if prove else inf
+        if prove is None and leads and graph.height <= WIDEST:
+            proof_due = 0.0 if graph.height < 100 else 2e6 + 60 * graph.height**2
         while island.remaining > 10 * sweep:
             work = max((island.spent - begun) / 6, 12 * sweep, 100 * CALL)
             work, before = min(work, island.remaining, max(4e8, 400 * sweep)), island.spent
