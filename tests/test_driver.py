@@ -244,7 +244,7 @@ def test_the_driver_believes_no_method():
         ({"start": [0, 1, 1]}, "start must have 2 values"),
         ({"start": {0: 1}}, "start has no value for 1"),
         ({"start": {0: 1, 5: 1}}, "start names 5"),
-        ({"device": "cuda"}, "device='cuda'"),
+        ({"device": "gpu"}, "device='gpu' is unknown"),
         ({"executor": object()}, "executor"),
     ],
 )

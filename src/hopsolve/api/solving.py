@@ -17,6 +17,7 @@ from hopsolve.core.protocols import Method, Problem, Request
 from hopsolve.driver.pacing import Limits
 from hopsolve.driver.progress import ProgressBar, is_watched
 from hopsolve.driver.run import Run
+from hopsolve.engine.cuda.access import as_device
 from hopsolve.inputs.numbers import as_count, as_scalar
 from hopsolve.kernels.compiling import now
 from hopsolve.problems.stated import as_problem
@@ -58,7 +59,8 @@ def solve(
         min_distance: In how many variables those must differ.
         callback: Gets a `Result` at each improvement, and stops the search by returning True.
         progress: Whether to draw a bar on stderr; by default, in a terminal or a notebook.
-        device: Only "cpu".
+        device: "cpu", or "cuda" or "cuda:1" for an NVIDIA GPU, which takes problems without
+            constraints. It is then the only worker by default; further ones are threads.
         executor: Only None.
 
     >>> from hopsolve import MaxCut
@@ -67,8 +69,6 @@ def solve(
     """
     started = now()
     problem = as_problem(problem)
-    if device != "cpu":
-        raise InputError(f"device={show(device)} is not supported by this version; use 'cpu'")
     if executor is not None:
         raise InputError("executor is not supported by this version; use workers")
     if callback is not None and not callable(callback):
@@ -83,8 +83,13 @@ def solve(
         solutions=as_count(solutions, "solutions", 1, MAX_SOLUTIONS),
         min_distance=as_count(min_distance, "min_distance", 1, 2**31),
         is_timed=limits.seconds is not None,
+        device=as_device(device),
     )
-    workers = _usable_cores() if workers is None else as_count(workers, "workers", 1, MAX_WORKERS)
+    if device != "cpu" and chosen.name != "auto":
+        raise InputError(f"device={device!r} runs only method='auto', not {chosen.name!r}")
+    if workers is None:
+        workers = _usable_cores() if device == "cpu" else 1
+    workers = as_count(workers, "workers", 1, MAX_WORKERS)
     bar = ProgressBar(bool(progress)) if (is_watched() if progress is None else progress) else None
     notify = None if callback is None else lambda run: callback(_result(run, chosen))
     run = Run(problem, request, limits, started, notify, bar)

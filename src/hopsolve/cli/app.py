@@ -84,6 +84,9 @@ def solve(
     workers: Annotated[
         int | None, typer.Option(metavar="N", help="Threads; by default, all usable cores.")
     ] = None,
+    device: Annotated[
+        str, typer.Option(metavar="D", help="cpu, or cuda for an NVIDIA GPU (no constraints).")
+    ] = "cpu",
     solutions: Annotated[int, typer.Option(metavar="K", help="Distinct answers to keep.")] = 1,
     min_distance: Annotated[
         int, typer.Option(metavar="D", help="In how many variables they must differ.")
@@ -110,6 +113,7 @@ def solve(
         "target": target,
         "seed": seed,
         "workers": workers,
+        "device": device,
         "solutions": solutions,
         "min_distance": min_distance,
     }

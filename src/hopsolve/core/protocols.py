@@ -58,6 +58,7 @@ class Request(NamedTuple):
     solutions: int
     min_distance: int
     is_timed: bool  # and so free to use all of `remaining_work`
+    device: str = "cpu"
 
 
 class Step(NamedTuple):

@@ -9,11 +9,13 @@ from math import inf
 from typing import ClassVar
 
 from hopsolve.core.arrays import Words
+from hopsolve.core.errors import InputError
 from hopsolve.core.forms import Dense
 from hopsolve.core.protocols import Problem, Request, Search
 from hopsolve.core.steps import CALL, GRACE, Island, Steps
 from hopsolve.core.translation import Translated
 from hopsolve.engine import opening, walks
+from hopsolve.engine.cuda.access import open_device
 from hopsolve.engine.evolution import Evolution
 from hopsolve.engine.layout import lay_out, survey
 from hopsolve.engine.portfolio import LanePortfolio, Portfolio, RowPortfolio, is_penalised
@@ -21,6 +23,7 @@ from hopsolve.engine.presolving import presolve, should_enumerate
 from hopsolve.engine.rows import ROWS_DENSITY, WALK_DENSITY, Rows
 from hopsolve.exact.enumeration import offer_best_states
 from hopsolve.exact.method import needs_rows
+from hopsolve.kernels.compiling import off_the_clock
 from hopsolve.linalg.network import Network, bits_of, single
 from hopsolve.presolve.reduction import Reduction
 from hopsolve.problems.binary import BinaryProblem
@@ -49,6 +52,8 @@ class Auto:
         return None
 
     def start(self, problem: Problem, request: Request) -> Search:
+        if request.device != "cpu":
+            return _start_on_device(problem, request)
         if not isinstance(problem, Program | Ising | MaxCut):
             from hopsolve.engine.graphs.plan import graph_plan
 
@@ -64,7 +69,32 @@ class Auto:
         return Island(partial(_plan, problem, request), request.seed)
 
 
-def _plan(problem: BinaryProblem, request: Request, island: Island) -> Steps[None]:
+def _start_on_device(problem: Problem, request: Request) -> Search:
+    if not isinstance(problem, Program | Ising | MaxCut) or problem.rows:
+        raise InputError(
+            f"device={request.device!r} takes only max-cuts, Ising problems and programs without "
+            f"constraints, not {problem!r}; use device='cpu'"
+        )
+    if isinstance(problem, Program) and needs_rows(problem, request):
+        raise InputError(
+            f"device={request.device!r} lists several solutions only of 0-1 variables; "
+            "use device='cpu'"
+        )
+    device = open_device(request.device)
+    with off_the_clock():
+        from hopsolve.engine.cuda.device import DeviceIsland
+        from hopsolve.engine.cuda.portfolio import move_to
+    plan = partial(_plan, problem, request, move=partial(move_to, device))
+    return DeviceIsland(device, plan, request.seed)
+
+
+def _plan(
+    problem: BinaryProblem,
+    request: Request,
+    island: Island,
+    move: Callable[[Portfolio], Steps[Portfolio]] | None = None,
+) -> Steps[None]:
+    """`move` takes this island's portfolio to a device."""
     work = (3 if isinstance(problem.form, Dense) else 12) * problem.form.values.size
     if work > island.remaining + 2 * GRACE:  # only the blank answer is in reach
         return
@@ -99,11 +129,13 @@ def _plan(problem: BinaryProblem, request: Request, island: Island) -> Steps[Non
         prepared = yield from _prepare_lanes(island, Reduction(core.sparse(), reduction.levels))
     if prepared is not None:
         evolution = Evolution(*prepared, request, known)
-        sweep_work = evolution.make_portfolio().sweep_work
-        island.patience = max(_PATIENCE * core.size * sweep_work, _LEAST_PATIENCE)
+        portfolio = evolution.make_portfolio()
+        if move is not None:
+            portfolio = yield from move(portfolio)
+        island.patience = max(_PATIENCE * core.size * portfolio.sweep_work, _LEAST_PATIENCE)
         island.shared_plan = evolution
-        yield from island.count_sweeps(sweep_work)
-        yield from evolution(island)
+        yield from island.count_sweeps(portfolio.sweep_work)
+        yield from evolution(island, portfolio)
 
 
 def _prepare_rows(island: Island, reduction: Reduction, rows: Rows | None) -> Steps[Prepared]:

@@ -32,8 +32,8 @@ class Evolution:
     request: Request
     known: float = inf  # an objective, as one to minimise, that has been offered already
 
-    def __call__(self, island: Island) -> Steps[None]:
-        portfolio, network = self.make_portfolio(), self.reduction.network
+    def __call__(self, island: Island, portfolio: Portfolio | None = None) -> Steps[None]:
+        portfolio, network = portfolio or self.make_portfolio(), self.reduction.network
         reporter = _Reporter(self, island)
         generations, best = yield from portfolio.open(island)
         sweeps = _LONGEST * network.size if self.request.solutions == 1 else 10 * _SHORTEST

@@ -9,7 +9,7 @@ from math import sqrt
 from hopsolve.core.arrays import Words
 from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.engine import lanes, merging, walks
-from hopsolve.engine.bifurcation import bifurcate
+from hopsolve.engine.bifurcation import MakeSwarm, Particles, bifurcate
 from hopsolve.engine.layout import Layout
 from hopsolve.engine.race import Generation
 from hopsolve.engine.rows import Rows
@@ -67,19 +67,20 @@ def _with_walks(
 
 
 class RowPortfolio:
-    def __init__(self, rows: Rows) -> None:
-        self.rows = rows
+    def __init__(self, rows: Rows, make: MakeSwarm = Particles) -> None:
+        self.rows, self._make = rows, make
         self.sweep_work = 16 * rows.replica_work
 
     def open(self, island: Island) -> Steps[Opening]:
         yield 5 * CALL
         network = self.rows.network
-        entrants: list[Generation[Population]] = [self._bifurcate, self._anneal]
+        entrants: list[Generation[Population]] = [self.bifurcate, self._anneal]
         entrants = entrants if _is_glassy(network) else entrants[::-1]
         return _with_walks(entrants, network, lambda: self.rows), None
 
-    def _bifurcate(self, island: Island, work: float, varies: bool) -> Steps[Population]:
-        return bifurcate(self.rows, island, work, TUNED.varied(island.random) if varies else TUNED)
+    def bifurcate(self, island: Island, work: float, varies: bool) -> Steps[Population]:
+        controls = TUNED.varied(island.random) if varies else TUNED
+        return bifurcate(self.rows, island, work, controls, self._make)
 
     def _anneal(self, island: Island, work: float, varies: bool) -> Steps[Population]:
         heating = Heating.varied(island.random) if varies else USUAL
@@ -101,8 +102,14 @@ class RowPortfolio:
 class LanePortfolio:
     """Given a way to get `rows`, walks on them race too."""
 
-    def __init__(self, layout: Layout, rows: Callable[[], Rows] | None) -> None:
-        self.layout, self.network, self._rows = layout, layout.network, rows
+    def __init__(
+        self,
+        layout: Layout,
+        rows: Callable[[], Rows] | None,
+        make: lanes.MakeReplicas = lanes.Lanes,
+    ) -> None:
+        self.layout, self.network, self.rows = layout, layout.network, rows
+        self._cool = partial(lanes.anneal, layout, make=make)
         self.sweep_work = layout.anneal_work
         self._pool = merging.Pool(self.network)
         self._merger = merging.BlockMerger(self.network, _PROBE_DONORS)
@@ -111,7 +118,7 @@ class LanePortfolio:
         entrants, state = yield from self._probe(island)
         if _may_order(self.network):
             entrants.append(self._anneal_hot)
-        return _with_walks(entrants, self.network, self._rows), state
+        return _with_walks(entrants, self.network, self.rows), state
 
     def _probe(self, island: Island) -> Steps[Opening]:
         """Where independent replicas share most of their structure, as on meshes, merging many
@@ -120,7 +127,7 @@ class LanePortfolio:
         if network.degree > _PROBE_DEGREE:
             return [self._anneal], None
         work = _PROBE_SWEEPS * self.sweep_work
-        population = yield from lanes.anneal(self.layout, island, work, selections=0)
+        population = yield from self._cool(island, work, selections=0)
         if island.remaining < merging.BLOCK_PASSES * network.pass_work:
             best = yield from merging.merge_population(island, network, population, 32)
             return [self._anneal], best
@@ -135,7 +142,7 @@ class LanePortfolio:
         return [self._merge_short_anneals, self._anneal], best
 
     def _anneal(self, island: Island, work: float, varies: bool) -> Steps[Population]:
-        anneal, random = partial(lanes.anneal, self.layout, island, work), island.random
+        anneal, random = partial(self._cool, island, work), island.random
         if not varies:
             return anneal()
         heating, selections = Heating.varied(random), random.choice((20, 50, 150))
@@ -145,7 +152,7 @@ class LanePortfolio:
         return anneal(heating=heating, selections=selections)
 
     def _anneal_hot(self, island: Island, work: float, varies: bool) -> Steps[Population]:
-        return lanes.anneal(self.layout, island, work, heating=_HOT)
+        return self._cool(island, work, heating=_HOT)
 
     def _merge_short_anneals(self, island: Island, work: float, varies: bool) -> Steps[Population]:
         """A long run is several bouts, merged in turn: one state that is only ever improved
@@ -155,7 +162,8 @@ class LanePortfolio:
         # Merges of small networks are mostly Python, which one thread runs at a time. A long
         # search can afford anneals that outweigh them.
         least = min(island.spent / 30, _OUTWEIGHS_MERGES)
-        each = planned / max(1, round(planned / max(_BOUT_SWEEPS * self.sweep_work, 3 * least)))
+        usual = max(_BOUT_SWEEPS * self.layout.anneal_work, 3 * least)
+        each = planned / max(1, round(planned / usual))
         while best is None or (left := min(end - island.spent, island.remaining)) > each / 4:
             found = yield from self._bout(island, each if best is None else min(each, left), least)
             best = yield from pool.absorb(island, best, Population.of(found), each)
@@ -163,9 +171,9 @@ class LanePortfolio:
 
     def _bout(self, island: Island, work: float, least: float) -> Steps[State]:
         end, best = island.spent + work, None
-        each = max(4 * sqrt(max(work, 0) * self.sweep_work), least)
+        each = max(4 * sqrt(max(work, 0) * self.layout.anneal_work), least)
         while best is None or min(end - island.spent, island.remaining) > 1.5 * each:
-            anneal = lanes.anneal(self.layout, island, each, heating=_SHORT, selections=0)
+            anneal = self._cool(island, each, heating=_SHORT, selections=0)
             population = yield from anneal
             best, donors = best or population.best(), population.ranking()
             for _ in range(_MERGES_PER_ANNEAL):
@@ -178,7 +186,7 @@ class LanePortfolio:
 
     def reheat(self, island: Island, work: float, words: Words) -> Steps[Population]:
         """Search near a state."""
-        return lanes.anneal(self.layout, island, work, start=words, heating=_REHEAT)
+        return self._cool(island, work, start=words, heating=_REHEAT)
 
     def absorb(
         self, island: Island, best: State | None, population: Population, work: float

@@ -2,6 +2,8 @@
 
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from time import perf_counter
 from typing import Any
 
@@ -52,3 +54,13 @@ event.register("numba:compiler_lock", _STOPWATCH)
 event.register("numba:compile", _Notice())
 
 now = _STOPWATCH.now
+
+
+@contextmanager
+def off_the_clock() -> Iterator[None]:
+    """For other work that a process does once, such as starting a GPU."""
+    _STOPWATCH.on_start(None)
+    try:
+        yield
+    finally:
+        _STOPWATCH.on_end(None)

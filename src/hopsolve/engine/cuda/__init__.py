@@ -1,0 +1,1 @@
+"""The engine's inner sweeps on an NVIDIA GPU. Only `access` loads without the `gpu` extra."""
