@@ -9,7 +9,16 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from benchmarks import constrained, graph_suites, graphs, instances, programs, report
+from benchmarks import (
+    classic_suites,
+    classics,
+    constrained,
+    graph_suites,
+    graphs,
+    instances,
+    programs,
+    report,
+)
 from benchmarks.costs import costs
 from benchmarks.instances import Instance, Loader
 from benchmarks.quality import quality
@@ -22,8 +31,10 @@ _TABULATED = {
     "files": (constrained.file, constrained.files_table),
     "graphs": (graph_suites.graph, graph_suites.graphs_table),
     "graph-races": (graph_suites.race, report.races),
+    "layouts": (classic_suites.layout, classic_suites.layouts_table),
+    "tours": (classic_suites.tour, classic_suites.tours_table),
 }
-SUITES = ("hard", "easy", "quality", "costs", *_TABULATED, "mandoi", "million")
+SUITES = ("hard", "easy", "quality", "costs", *_TABULATED, "mandoi", "million", "proofs")
 QUICK = {
     *("G27", "G55", "mesh-100x100", "power-law-3000"),
     *("G1", "G43", "g05_100.4", "be100.1.sparse", "bqp250-1.sparse", "bqp1000_1.qubo"),
@@ -41,6 +52,7 @@ QUICK = {
         "3elt",
         "mc_800_4667",
     ),
+    *("nug30", "tai50b", "lin318", "ftv170"),
 }
 
 
@@ -61,7 +73,14 @@ def _measure(
     return rows
 
 
-def _run(suite: str, loaders: Iterable[Loader], publishes: bool) -> str:
+def _run(suite: str, named: dict[str, Loader], data: Path | None, publishes: bool) -> str:
+    loaders = named.values()
+    if suite == "gpu":
+        from benchmarks.gpu import gpu
+
+        return gpu(named)
+    if suite == "proofs":
+        return classic_suites.proofs(data)
     if suite == "costs":
         return report.table(("What", "Measured"), costs())
     if suite == "million":
@@ -90,6 +109,8 @@ def _loaders(suite: str, data: Path | None, jobs: Path | None) -> dict[str, Load
             for n, load in (instances.listed(data) if data else {}).items()
             if n[:3] == "mc_"
         }
+    if suite in ("layouts", "tours"):
+        return classics.files(data, "qaplib" if suite == "layouts" else "tsplib") if data else {}
     if suite == "files":
         return programs.files(data) if data else {}
     if suite in _TABULATED:
@@ -100,21 +121,24 @@ def _loaders(suite: str, data: Path | None, jobs: Path | None) -> dict[str, Load
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}")
+    parser.add_argument(
+        "suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}, or gpu"
+    )
     parser.add_argument("--data", type=Path, help="a folder of public instances with an index.csv")
     parser.add_argument("--jobs", type=Path, help="a script whose JOBS generate practical programs")
     parser.add_argument("--quick", action="store_true", help="a fixed subset, within 15 minutes")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="these instances alone")
     parser.add_argument("--publish", action="store_true", help="rewrite the tables in docs/")
     options = parser.parse_args()
-    if unknown := set(options.suites) - set(SUITES):
+    if unknown := set(options.suites) - {*SUITES, "gpu"}:
         parser.error(f"unknown suite {unknown.pop()!r}")
     if options.publish and (options.quick or options.only or not (options.data and options.jobs)):
         parser.error("--publish needs --data, --jobs and every instance")
     for suite in options.suites or SUITES:
         loaders = _loaders(suite, options.data, options.jobs)
         wanted = options.only or (QUICK if options.quick else loaders)
-        text = _run(suite, [loaders[name] for name in loaders if name in wanted], options.publish)
+        chosen = {name: load for name, load in loaders.items() if name in wanted}
+        text = _run(suite, chosen, options.data, options.publish)
         print(f"## {suite}\n\n{text}\n", flush=True)
         if options.publish:
             report.publish(suite, text)

@@ -98,7 +98,11 @@ def _beside_one_core(instance: Instance) -> tuple[object, ...]:
         median(_solve(instance, seed, time_limit=limit, device=device)[1] for seed in range(3))
         for limit, device in product((0.1, 1.0), ("cpu", "cuda"))
     )
-    return instance.name, f"{instance.best:.9g}" if instance.best else "", *(f"{value:.7g}" for value in values)
+    return (
+        instance.name,
+        f"{instance.best:.9g}" if instance.best else "",
+        *(f"{value:.7g}" for value in values),
+    )
 
 
 def _peer(instance: Instance) -> tuple[float, str]:
@@ -118,7 +122,9 @@ def _peer(instance: Instance) -> tuple[float, str]:
         mode, agents, time_step, is_stretched = setting
         run(0, mode=mode, agents=agents, max_steps=5)
         steps = 200 / _timed(lambda: run(0, mode=mode, agents=agents, max_steps=200))[0]
-        sb.set_env(time_step=time_step, pressure_slope=1 / time_step / (steps if is_stretched else 1e3))
+        sb.set_env(
+            time_step=time_step, pressure_slope=1 / time_step / (steps if is_stretched else 1e3)
+        )
         spins = run(seed, mode=mode, agents=agents, max_steps=None, timeout=1.0)
         best = (spins * (model._J @ spins)).sum(dim=0).argmax()
         return instance.value(spins[:, best].cpu().numpy() > 0)

@@ -25,7 +25,7 @@ def duration(seconds: float | None) -> str:
     return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
 
 
-def _times(ratio: float) -> str:
+def times(ratio: float) -> str:
     return f"{ratio:,.0f}×" if ratio >= 10 else f"{ratio:.1f}×"
 
 
@@ -35,11 +35,11 @@ def _race_table(rows: Rows, title: str) -> str:
     cells = (
         (
             *(row["instance"], f"{row['size']:,}", f"{row['value']:.9g}", row["peer"]),
-            *(duration(row["peer_seconds"]), duration(row["seconds"]), _times(row["ratio"])),
+            *(duration(row["peer_seconds"]), duration(row["seconds"]), times(row["ratio"])),
         )
         for row in rows
     )
-    summary = f"geometric mean **{_times(geometric_mean(ratios))}**, least {_times(min(ratios))}"
+    summary = f"geometric mean **{times(geometric_mean(ratios))}**, least {times(min(ratios))}"
     return f"{title} ({len(rows)} instances): {summary}.\n\n{table(header, cells)}"
 
 

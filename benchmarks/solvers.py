@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from benchmarks import graphs, program_solvers
+from benchmarks import classics, graphs, program_solvers
+from benchmarks.classics import Ordered
 from benchmarks.graphs import OnGraph
 from benchmarks.instances import Instance
 from benchmarks.program_solvers import Traced
@@ -109,7 +110,7 @@ def _hopsolve(instance: Instance) -> Run:
     import hopsolve as hs
 
     def problem() -> Any:
-        if isinstance(instance, OnGraph):
+        if isinstance(instance, OnGraph | Ordered):
             return instance.problem()
         if isinstance(instance, Constrained):
             rows = LinearConstraint(instance.rows, instance.lower, instance.upper)
@@ -185,10 +186,26 @@ _ON_GRAPHS = {
         "pymetis", graphs.metis, suits=lambda i: i.kind == "partition", is_timed=True
     ),
 }
+_ORDERED = {
+    "layout": {"SciPy FAQ": Solver("scipy", classics.restarted_faq)},
+    "tour": {  # neither is told of fixed edges
+        "OR-Tools": Solver(
+            "ortools",
+            classics.guided_local_search,
+            suits=lambda i: i.size >= 200 and not i.stated["fixed"],
+        ),
+        "elkai": Solver(
+            "elkai", classics.lkh, suits=lambda i: i.size <= 2400 and not i.stated["fixed"]
+        ),
+    },
+}
 SOLVERS = {OURS: Solver("hopsolve", _hopsolve), **_UNCONSTRAINED, **_CONSTRAINED, **_ON_GRAPHS}
+SOLVERS |= _ORDERED["layout"] | _ORDERED["tour"]
 
 
 def peers_of(instance: Instance) -> dict[str, Solver]:
+    if isinstance(instance, Ordered):
+        return _ORDERED[instance.kind]
     if isinstance(instance, OnGraph):
         return _ON_GRAPHS
     return _CONSTRAINED if isinstance(instance, Constrained) else _UNCONSTRAINED

@@ -132,3 +132,9 @@ def tolerance(network):
 
 def close(problem, found, expected):
     return abs(found - expected) <= tolerance(problem.network())
+
+
+def bare(program):
+    """The same matrices, with no trace of the problem that they came from."""
+    terms = program.quadratic, program.linear, program.offset
+    return hs.Program(*terms, constraints=program.constraints, sense=program.sense)

@@ -7,8 +7,8 @@ import pytest
 from scipy.optimize import LinearConstraint
 
 import hopsolve as hs
+from hopsolve.formats.answers import read_claim
 from hopsolve.formats.files import load
-from hopsolve.formats.results import read_solution
 
 
 def listed(data):
@@ -84,7 +84,7 @@ def test_every_program_file_is_read_and_the_small_ones_reach_their_values(data):
 )
 def test_qplib_solutions_have_their_values(data, name, solution, value):
     program = hs.read(data / "programs" / f"QPLIB_{name}.gz")
-    state, stated = read_solution(data / "programs" / f"QPLIB_{solution}.sol.gz", program)
+    state, stated = read_claim(data / "programs" / f"QPLIB_{solution}.sol.gz", program)
     assert (program.judge(state), stated) == ((value, {}), value)
 
 

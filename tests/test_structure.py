@@ -10,7 +10,6 @@ from hopsolve.engine.constrained import blocks
 from hopsolve.engine.constrained.exchanges import Exchanges
 from hopsolve.engine.constrained.harvest import merge
 from hopsolve.engine.constrained.lanes import Circuit, Lanes
-from hopsolve.engine.constrained.permutations import Permutations, lay_out
 from hopsolve.engine.constrained.tuning import Tuner, typical_field
 from hopsolve.exact.relaxation import Pricing
 from hopsolve.kernels import exchanges
@@ -71,40 +70,29 @@ def test_any_prices_give_a_true_bound(program, seed):
 
 
 @pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("shape", ["symmetric", "asymmetric", "nearly symmetric", "shift"])
 @pytest.mark.parametrize(("items", "places"), [(7, 7), (5, 8)])
-def test_a_disguised_quadratic_assignment_is_factored(items, places, seed):
+def test_a_disguised_quadratic_assignment_is_factored(items, places, shape, seed):
     rng = np.random.default_rng(seed)
     flow, distance = rng.integers(0, 9, (items, items)), rng.random((places, places))
-    quadratic, linear = np.kron(flow, distance + distance.T), rng.random(items * places)
+    if shape == "shift":
+        flow = np.roll(np.eye(items), 1, axis=1)
+    elif shape != "asymmetric":
+        distance = distance + distance.T
+        distance[2, 3] -= 0.1 * (shape != "symmetric")
+    quadratic, linear = np.kron(flow, distance), rng.random(items * places)
     rows = grid_rows(items, places, each_column=(int(items == places), 1))
     structure = structure_of(shuffled(quadratic, linear, rows, seed))
-    assignment = run(lambda _: find_assignment(structure))
+    variables, factors = run(lambda _: find_assignment(structure))
     order, bits = rng.permutation(places)[:items], np.zeros(items * places, np.int8)
-    bits[assignment.variables[np.arange(items), order]] = 1
-    value = (assignment.flow * assignment.distance[order][:, order]).sum() / 2
-    value += assignment.linear[np.arange(items), order].sum()
+    bits[variables[np.arange(items), order]] = 1
+    value = (factors.flow * factors.distance[:, order][:, :, order]).sum() / 2
+    value += factors.linear[np.arange(items), order].sum()
     assert structure.system.point(bits)[0].rank == (0, pytest.approx(value))
 
     quadratic[1, -1] += 0.01
     spoiled = structure_of(shuffled(quadratic, linear, rows, seed))
     assert run(lambda _: find_assignment(spoiled)) is None
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_swaps_find_the_best_permutation(seed):
-    from itertools import permutations
-
-    rng = np.random.default_rng(seed)
-    flow, distance = (np.triu(rng.integers(0, 20, (n, n)), 1) for n in (6, 7))
-    flow, distance, linear = flow + flow.T, distance + distance.T, rng.integers(0, 99, (6, 7))
-    rows = grid_rows(6, 7, each_column=(0, 1))
-    structure = structure_of(shuffled(np.kron(flow, distance), linear.ravel(), rows, seed))
-    assignment = run(lambda _: find_assignment(structure))
-    swaps = Permutations(structure.system, assignment, lay_out(assignment))
-    orders = np.array(list(permutations(range(7), 6)))
-    values = (flow * distance[orders[:, :, None], orders[:, None]]).sum((1, 2))
-    best = (values + linear[np.arange(6), orders].sum(1)).min()
-    assert run(lambda island: swaps.generation(island, 1e6)).points[0].rank == (0, best)
 
 
 def roster(seed, nurses=6, days=5):

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from hopsolve.core.errors import InputError
     from hopsolve.engine.auto import Auto
     from hopsolve.exact.method import Exact
+    from hopsolve.formats.answers import read_answer
     from hopsolve.formats.files import read, write
     from hopsolve.modeling.functions import abs, implies, maximum, minimum, sum_squares
     from hopsolve.modeling.model import Model
@@ -28,35 +29,51 @@ if TYPE_CHECKING:
     from hopsolve.networks.memory import AssociativeMemory
     from hopsolve.problems.coloring import Coloring
     from hopsolve.problems.ising import Ising
+    from hopsolve.problems.knapsack import Knapsack
+    from hopsolve.problems.layouts import GraphMatching, QuadraticAssignment
     from hopsolve.problems.maxcut import MaxCut
+    from hopsolve.problems.pairings import Assignment, Crossbar
     from hopsolve.problems.partition import Partition
     from hopsolve.problems.program import Program
+    from hopsolve.problems.queens import Queens
     from hopsolve.problems.sets import Clique, IndependentSet, VertexCover
+    from hopsolve.problems.timetable import Lesson, Timetable
+    from hopsolve.problems.tours import HamiltonPath, Tour
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Adiabatic",
+    "Assignment",
     "AssociativeMemory",
     "Auto",
     "Clique",
     "Coloring",
     "Critical",
+    "Crossbar",
     "Discrete",
     "Exact",
+    "GraphMatching",
+    "HamiltonPath",
     "HybridAnnealing",
     "IndependentSet",
     "InputError",
     "Ising",
+    "Knapsack",
+    "Lesson",
     "MaxCut",
     "Model",
     "NegativeDiagonal",
     "Partition",
     "Program",
+    "QuadraticAssignment",
+    "Queens",
     "Result",
     "Solution",
     "Status",
     "StochasticAnnealing",
+    "Timetable",
+    "Tour",
     "VertexCover",
     "WeightAnnealing",
     "abs",
@@ -65,6 +82,7 @@ __all__ = [
     "methods",
     "minimum",
     "read",
+    "read_answer",
     "solve",
     "sum_squares",
     "write",
@@ -76,6 +94,16 @@ _HOMES = {
     "VertexCover": "problems.sets",
     "Coloring": "problems.coloring",
     "Partition": "problems.partition",
+    "Tour": "problems.tours",
+    "HamiltonPath": "problems.tours",
+    "QuadraticAssignment": "problems.layouts",
+    "GraphMatching": "problems.layouts",
+    "Assignment": "problems.pairings",
+    "Crossbar": "problems.pairings",
+    "Queens": "problems.queens",
+    "Knapsack": "problems.knapsack",
+    "Timetable": "problems.timetable",
+    "Lesson": "problems.timetable",
     "AssociativeMemory": "networks.memory",
     "Adiabatic": "networks.mandoi",
     "Critical": "networks.mandoi",
@@ -96,6 +124,7 @@ _HOMES = {
     "Status": "api.result",
     "methods": "api.methods",
     "read": "formats.files",
+    "read_answer": "formats.answers",
     "solve": "api.solving",
     "write": "formats.files",
     **dict.fromkeys(("abs", "implies", "maximum", "minimum", "sum_squares"), "modeling.functions"),

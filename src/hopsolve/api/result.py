@@ -41,7 +41,7 @@ class Solution:
 
     @cached_property
     def answer(self) -> Any:
-        """The point in the problem's own terms: a dict by name, or a set of nodes."""
+        """The point in the problem's own terms: such as a dict by name or a set of nodes."""
         return self.problem.answer(self.state)
 
     def __getitem__(self, key: Any) -> Any:
@@ -80,14 +80,15 @@ class Result(Solution):
     ) -> Any:
         """Draw on `ax` if given, save to `path` if given, and return the Matplotlib figure.
 
-        `what` is "history", the objective against time; "answer", on the problem's graph; or
-        "trace". By default it is a trace if there is one, the answer of a clique, set, cover,
-        colouring or partition, and otherwise the history.
+        `what` is "history", the objective against time; "answer"; or "trace". By default it is a
+        trace if there is one, the answer unless the problem is a program or a max-cut, and
+        otherwise the history.
         """
-        from hopsolve.plots import figures, graphs, history, traces
+        from hopsolve.plots import answers, figures, history, traces
 
         problem: Any = self.problem
-        choices = ["trace"] * (self.trace is not None) + ["answer"] * hasattr(problem, "edges")
+        draw = answers.drawing_for(problem)
+        choices = ["trace"] * (self.trace is not None) + ["answer"] * (draw is not None)
         usual = choices[0] if choices and (self.trace or problem.kind != "max-cut") else "history"
         if (what := what or usual) not in (*choices, "history"):
             raise InputError(
@@ -96,8 +97,8 @@ class Result(Solution):
         ax = ax or figures.new_axes()
         if what == "trace":
             traces.draw_trace(ax, self.trace.energies)
-        elif what == "answer":
-            graphs.draw_graph(ax, problem.edges, problem.names, self.state, problem.kind)
+        elif what == "answer" and draw is not None:
+            draw(ax, problem, self.state)
         else:
             history.draw_history(ax, self.history, self.elapsed)
         ax.set_title(f"{self.method}: {self.objective:.12g} ({self.status})")

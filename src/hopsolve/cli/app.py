@@ -26,7 +26,8 @@ Kind = Annotated[
     typer.Option(
         "--as",
         metavar="PROBLEM",
-        help="max-cut, qubo, ising, clique, independent-set, vertex-cover, coloring or partition.",
+        help="max-cut, qubo, ising, clique, independent-set, vertex-cover, coloring, partition, "
+        "tour, path, quadratic-assignment, knapsack or timetable.",
     ),
 ]
 Format = Annotated[
@@ -34,7 +35,8 @@ Format = Annotated[
     typer.Option(
         metavar="F",
         help="lp, mps, qplib, orlib-mknap, orlib-gap, orlib-scp, orlib-spp, qkp, rudy, "
-        "biqmac-sparse, qbsolv, csv-matrix, matrix-market, edge-list, dimacs or metis.",
+        "biqmac-sparse, qbsolv, csv-matrix, matrix-market, edge-list, dimacs, metis, tsplib, "
+        "csv-points, qaplib, pisinger, orlib-hdtt or xhstt.",
     ),
 ]
 Maximize = Annotated[bool, typer.Option("--maximize", help="Maximise a QUBO or a program.")]
@@ -97,7 +99,10 @@ def solve(
     json: Json = False,
     output: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Save the result as JSON, or the answer as .sol."),
+        typer.Option(
+            metavar="FILE",
+            help="Save the result as JSON, or the answer as .sol, .tour, .sln, .xml or .csv.",
+        ),
     ] = None,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the answer or the search.")

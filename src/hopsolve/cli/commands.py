@@ -11,9 +11,10 @@ from hopsolve.api import solving
 from hopsolve.api.methods import methods
 from hopsolve.cli import text
 from hopsolve.core.errors import InputError
-from hopsolve.core.files import check_writable, extension, replacing
+from hopsolve.core.files import check_writable, write_lines
 from hopsolve.formats import files
-from hopsolve.formats.results import FORMAT_VERSION, agrees, read_solution, solution_text
+from hopsolve.formats.answers import answer_writer, read_claim
+from hopsolve.formats.results import FORMAT_VERSION, agrees
 from hopsolve.plots.figures import check_picture_path
 from hopsolve.problems.stated import Stated
 
@@ -65,18 +66,16 @@ def solve(
         if output is not None and plot.resolve() == output.resolve():
             raise InputError(f"{plot}: --plot and --output name the same file")
     problem = source.load(as_json)
-    answer = None if start is None else problem.answer(read_solution(start, problem).state)
+    answer = None if start is None else problem.answer(read_claim(start, problem).state)
+    lines_of = None if output is None else answer_writer(output, problem)
     gc.freeze()
     gc.enable()
     result = solving.solve(problem, start=answer, **settings)
-    document = result.to_json() if as_json or output else ""
     try:  # whichever of the two fails, the other still hands over the result
-        if output is not None:
-            saved = solution_text(result) if extension(output) == ".sol" else document
-            with replacing(output) as file:
-                file.write(f"{saved}\n".encode())
+        if output is not None and lines_of is not None:
+            write_lines(output, lines_of(result))
     finally:
-        text.say(document if as_json else text.report(result, is_saved=output is not None))
+        text.say(result.to_json() if as_json else text.report(result, is_saved=output is not None))
     if plot is not None:
         result.plot(plot)
     return 1 if result.violations else 0
@@ -84,7 +83,7 @@ def solve(
 
 def check(source: Source, solution: Path, as_json: bool) -> int:
     problem = source.load(as_json)
-    state, stated = read_solution(solution, problem)
+    state, stated = read_claim(solution, problem)
     objective, violations = problem.judge(state)
     if as_json:
         fields = {"objective": objective, "stated_objective": stated, "violations": violations}

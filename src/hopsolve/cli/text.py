@@ -13,6 +13,8 @@ import numpy as np
 
 from hopsolve.api.result import Result, Solution
 from hopsolve.problems.labelled import Labelling
+from hopsolve.problems.placement import Placement
+from hopsolve.problems.timetable import Schedule
 
 _SHOWN = 30  # names of an answer, and rows of several solutions
 _REASONS = {
@@ -48,7 +50,9 @@ def aligned(rows: Mapping[str, str]) -> str:
 
 def describe(path: Path, format: str, problem: Any) -> str:
     goal = "maximise" if problem.sense == "max" else "minimise"
-    if problem.kind not in ("max-cut", "qubo", "ising", "program"):
+    if isinstance(problem, Placement | Schedule):
+        return f"{printable(path)}: {format}, {problem.kind}, {problem.summary}, {goal}"
+    if problem.kind not in ("max-cut", "qubo", "ising", "program", "knapsack"):
         counts = f"nodes, {problem.edges.values.size:,} edges"
     elif problem.rows:
         counts = f"variables, {len(problem.rows):,} constraints"
@@ -65,6 +69,12 @@ def _listed(items: Iterable[str], count: int, rest: str, joint: str = " ") -> st
 def _answer(solution: Solution, is_saved: bool) -> str:
     problem: Any = solution.problem
     rest = " ..." if is_saved else " ... (--output or --json gives all)"
+    if isinstance(problem, Placement | Schedule):
+        answer = solution.answer
+        entries = answer.items() if isinstance(answer, dict) else answer
+        is_label = isinstance(problem, Placement) and problem.is_listed
+        shown = (printable(e) if is_label else "/".join(map(printable, e)) for e in entries)
+        return _listed(shown, len(answer), rest)
     if isinstance(problem, Labelling):
         sizes, pairs = (
             np.bincount(solution.state).tolist(),
@@ -81,7 +91,7 @@ def _answer(solution: Solution, is_saved: bool) -> str:
     )
     names = _listed(shown, chosen.size, rest)
     states = {"max-cut": "on one side", "ising": "at +1"}
-    states |= dict.fromkeys(("clique", "independent-set", "vertex-cover"), "chosen")
+    states |= dict.fromkeys(("clique", "independent-set", "vertex-cover", "knapsack"), "chosen")
     state = states.get(problem.kind, "at 1" if is_binary else "not 0")
     return f"{chosen.size:,} of {x.size:,} {state}" + (f": {names}" if names else "")
 

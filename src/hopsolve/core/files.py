@@ -7,8 +7,9 @@ import os
 import shutil
 import unicodedata
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -86,3 +87,10 @@ def replacing(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
                 yield file
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    lines = iter(lines)
+    with replacing(path) as file:
+        while batch := list(islice(lines, 1000)):
+            file.write(("\n".join(batch) + "\n").encode())

@@ -13,6 +13,8 @@ import numpy as np
 
 from hopsolve.core.arrays import Array, Floats
 from hopsolve.core.compressed import Compressed
+from hopsolve.core.errors import InputError
+from hopsolve.core.limits import MAX_EXPANDED
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +92,57 @@ class ByRows(Sparse):
         return self.matrix
 
 
+class Kronecker(Sparse):
+    """The entry at `(i·m + a, j·m + b)` is `left[i, j]·right[a, b]`, where `right` is m by m.
+
+    Its entries are written out only if something asks for them.
+    """
+
+    size: int
+    left: Array
+    right: Array
+
+    def __init__(self, left: Array, right: Array) -> None:
+        self.__dict__.update(size=len(left) * len(right), left=left, right=right)
+
+    def __repr__(self) -> str:
+        return f"<Kronecker: {len(self.left)} by {len(self.right)}>"
+
+    @cached_property
+    def _entries(self) -> Sparse:
+        count = np.count_nonzero(self.left) * np.count_nonzero(self.right)
+        if count > MAX_EXPANDED:
+            raise InputError(
+                f"this needs the program's {count:,} products one by one, which is past the limit "
+                f"of {MAX_EXPANDED:,}; method='auto' does not"
+            )
+        a, b, width = Dense(self.left).sparse(), Dense(self.right).sparse(), len(self.right)
+        rows = np.add.outer(a.rows * width, b.rows).ravel()
+        columns = np.add.outer(a.columns * width, b.columns).ravel()
+        return Sparse(self.size, rows, columns, np.outer(a.values * 1.0, b.values).ravel())
+
+    rows = property(lambda self: self._entries.rows)
+    columns = property(lambda self: self._entries.columns)
+    values = property(lambda self: self._entries.values)
+
+    def factors(self, first: Array, second: Array) -> tuple[Array, Array]:
+        """The two factors of each entry between two lists of variables."""
+        (i, a), (j, b) = (np.divmod(each, max(len(self.right), 1)) for each in (first, second))
+        return self.left[np.ix_(i, j)].ravel(), self.right[np.ix_(a, b)].ravel()
+
+    def product(self, left: Array, right: Array) -> float:
+        first, second = left.nonzero()[0], right.nonzero()[0]
+        if first.size * second.size <= 4 * self.size:
+            weights = np.outer(left[first] * 1.0, right[second]).ravel()
+            return float(np.einsum("k,k,k", weights, *self.factors(first, second)))
+        grids = (each.reshape(len(self.left), -1) * 1.0 for each in (left, right))
+        across = np.einsum("ij,ia->ja", self.left, next(grids))
+        return float((across * np.einsum("jb,ab->ja", next(grids), self.right)).sum())
+
+    def diagonal(self) -> Floats:
+        return np.outer(self.left.diagonal() * 1.0, self.right.diagonal()).ravel()
+
+
 @dataclass(frozen=True, eq=False)
 class Dense:
     values: Array
@@ -134,6 +187,8 @@ def exact_product(form: Form, left: Array, right: Array) -> int:
     """left'·M·right in unbounded integers, for whole numbers."""
     if left.itemsize > 1:  # the values of integer variables, whose products may be large
         left = left.astype(object)
+    if isinstance(form, Kronecker):
+        return exact_dot(*form.factors(left.nonzero()[0], right.nonzero()[0]))
     if isinstance(form, Dense):
         return exact_dot(form.values.ravel(), np.outer(left, right).ravel())
     return exact_dot(form.values, left[form.rows] * right[form.columns])

@@ -4,6 +4,7 @@ from hopsolve.core.errors import InputError
 
 MAX_VARIABLES = 50_000_000
 MAX_ENTRIES = 1_000_000_000  # indices are 32 bits wide, and each coupling is stored twice
+MAX_EXPANDED = 150_000_000  # entries of a Kronecker product that are written out
 MAX_MAGNITUDE = 1e100  # so that sums of squares stay finite
 MAX_INTEGER = 1e12  # the bounds of an integer variable
 MAX_SOLUTIONS = 100_000

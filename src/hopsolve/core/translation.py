@@ -1,4 +1,4 @@
-"""Running a method on a problem's `program()`, where the problem's own states are not bits."""
+"""Running a method on a problem's `program()`, or on the problem behind a program."""
 
 from __future__ import annotations
 
@@ -8,17 +8,33 @@ from typing import Any
 from hopsolve.core.arrays import Array
 from hopsolve.core.protocols import Request, Search, Step
 
+Convert = Callable[[Array], Array]
+Start = Callable[[Any, Request], Search]
+
 
 class Translated:
-    def __init__(self, problem: Any, inner: Search) -> None:
-        self._problem, self._inner = problem, inner
+    """A search whose states are not those of the problem that the driver has."""
+
+    def __init__(self, inner: Search, inwards: Convert, outwards: Convert) -> None:
+        self._inner, self._inwards, self._outwards = inner, inwards, outwards
 
     @classmethod
-    def start(
-        cls, problem: Any, request: Request, start: Callable[[Any, Request], Search]
+    def start(cls, problem: Any, request: Request, start: Start) -> Translated:
+        """Search the problem's program."""
+        return cls._of(problem.program(), request, start, problem.encoded, problem.decoded)
+
+    @classmethod
+    def start_source(cls, program: Any, request: Request, start: Start) -> Translated:
+        """Search the problem that a program came from."""
+        source = program.source
+        return cls._of(source, request, start, source.decoded, source.encoded)
+
+    @classmethod
+    def _of(
+        cls, searched: Any, request: Request, start: Start, inwards: Convert, outwards: Convert
     ) -> Translated:
-        bits = None if request.start is None else problem.encoded(request.start)
-        return cls(problem, start(problem.program(), request._replace(start=bits)))
+        state = None if request.start is None else inwards(request.start)
+        return cls(start(searched, request._replace(start=state)), inwards, outwards)
 
     @property
     def sweep_work(self) -> float:
@@ -30,14 +46,14 @@ class Translated:
 
     def advance(self, work: float, remaining_work: float) -> Step:
         step = self._inner.advance(work, remaining_work)
-        return step._replace(candidates=[self._problem.decoded(bits) for bits in step.candidates])
+        return step._replace(candidates=list(map(self._outwards, step.candidates)))
 
     def fork(self, seed: int) -> Translated | None:
         inner = self._inner.fork(seed)
-        return None if inner is None else Translated(self._problem, inner)
+        return None if inner is None else Translated(inner, self._inwards, self._outwards)
 
     def receive(self, state: Array) -> None:
-        self._inner.receive(self._problem.encoded(state))
+        self._inner.receive(self._inwards(state))
 
     def close(self) -> None:
         self._inner.close()

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from hopsolve.core.arrays import Words
 from hopsolve.core.errors import InputError
-from hopsolve.core.forms import Dense
+from hopsolve.core.forms import Dense, Kronecker
 from hopsolve.core.protocols import Problem, Request, Search
 from hopsolve.core.steps import CALL, GRACE, Island, Steps
 from hopsolve.core.translation import Translated
@@ -18,6 +18,7 @@ from hopsolve.engine import opening, walks
 from hopsolve.engine.cuda.access import open_device
 from hopsolve.engine.evolution import Evolution
 from hopsolve.engine.layout import lay_out, survey
+from hopsolve.engine.plans import own_plan
 from hopsolve.engine.portfolio import LanePortfolio, Portfolio, RowPortfolio, is_penalised
 from hopsolve.engine.presolving import presolve, should_enumerate
 from hopsolve.engine.rows import ROWS_DENSITY, WALK_DENSITY, Rows
@@ -27,10 +28,10 @@ from hopsolve.kernels.compiling import off_the_clock
 from hopsolve.linalg.network import Network, bits_of, single
 from hopsolve.presolve.reduction import Reduction
 from hopsolve.problems.binary import BinaryProblem
+from hopsolve.problems.derived import Derived
 from hopsolve.problems.ising import Ising
 from hopsolve.problems.maxcut import MaxCut
 from hopsolve.problems.program import Program
-from hopsolve.problems.stated import Stated
 
 _WALK_BYTES = 4e7
 _START_PASSES = 60  # what it takes to lay a network out and run one generation
@@ -55,13 +56,12 @@ class Auto:
         if request.device != "cpu":
             return _start_on_device(problem, request)
         if not isinstance(problem, Program | Ising | MaxCut):
-            from hopsolve.engine.graphs.plan import graph_plan
-
-            assert isinstance(problem, Stated)
-            own = graph_plan(problem, request)
-            return (
-                Island(own, request.seed) if own else Translated.start(problem, request, self.start)
-            )
+            if (own := own_plan(problem, request)) is None:
+                return Translated.start(problem, request, self.start)
+            return Island(own, request.seed)
+        is_product = isinstance(problem.form, Kronecker)
+        if is_product and isinstance(problem, Derived) and own_plan(problem.source, request):
+            return Translated.start_source(problem, request, self.start)  # it is never written out
         if isinstance(problem, Program) and needs_rows(problem, request):
             from hopsolve.engine.constrained.plan import plan
 

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from hopsolve.core.errors import InputError
 from hopsolve.core.protocols import Problem, Request, Search
-from hopsolve.core.steps import Island, Steps
+from hopsolve.core.steps import Island, Plan, Steps
 from hopsolve.core.translation import Translated
 from hopsolve.exact.enumeration import BLOCK_WORK, LARGEST, fix_parts, offer_best_states
 from hopsolve.linalg.network import Network, bits_of
@@ -35,10 +35,28 @@ class Exact:
 
     def start(self, problem: Problem, request: Request) -> Search:
         if not isinstance(problem, Program | Ising | MaxCut):
+            if request.solutions == 1 and (routine := _routine(problem)):
+                return Island(routine, request.seed)
             return Translated.start(problem, request, self.start)
         if isinstance(problem, Program) and needs_rows(problem, request):
             return Island(partial(_constrained_plan, problem, request), request.seed)
         return Island(partial(_plan, problem, request), request.seed)
+
+
+def _routine(problem: Problem) -> Plan | None:
+    from hopsolve.exact import pairings, routes
+
+    if isinstance(problem, routes.Route):
+        if routes.proof_work(problem) == inf:
+            most = routes.LARGEST - (not problem.is_closed)
+            raise InputError(
+                f"method='exact' proves a {problem.kind} of up to {most} cities, but this has "
+                f"{problem.size:,}; use method='auto'"
+            )
+        return partial(routes.prove, problem)
+    return (
+        partial(pairings.solve_pairing, problem) if isinstance(problem, pairings.Pairing) else None
+    )
 
 
 def needs_rows(problem: Program, request: Request) -> bool:
@@ -70,9 +88,15 @@ def _plan(problem: BinaryProblem, request: Request, island: Island) -> Steps[Non
 
 
 def _constrained_plan(problem: Program, request: Request, island: Island) -> Steps[None]:
-    from hopsolve.exact import proofs
+    from hopsolve.exact import knapsacks, proofs
 
-    if (findings := (yield from proofs.presolved(island, problem, request))) is not None:
+    findings = yield from proofs.presolved(island, problem, request)
+    is_packed = False
+    if findings and request.solutions == 1 and knapsacks.is_knapsack(findings.part.system):
+        is_packed = yield from knapsacks.pack(findings, inf)
+        if not is_packed and island.remaining <= 0:
+            return
+    if findings is not None and not is_packed:
         structure = Structure.of(findings.part.system)
         _check_size(ceil(structure.entropy), "presolve leaves as many states as there are of")
         yield from island.count_sweeps(_SWEEP_WORK)

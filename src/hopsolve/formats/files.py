@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hopsolve.core.errors import InputError, show
-from hopsolve.core.files import as_path, extension, read_text, replacing
+from hopsolve.core.files import as_path, extension, read_text, write_lines
 from hopsolve.formats import (
+    answers,
+    classics,
     csv_matrix,
+    csv_points,
     detection,
     dimacs,
     edge_list,
@@ -21,6 +23,7 @@ from hopsolve.formats import (
     qbsolv,
     rudy,
 )
+from hopsolve.formats.classics import BY_KIND, CLASSICS, ROUTE_OPTIONS, read_classic
 from hopsolve.formats.listing import Draft, Listing
 from hopsolve.formats.notes import read_note
 from hopsolve.formats.programs import (
@@ -34,10 +37,14 @@ from hopsolve.formats.programs import (
 from hopsolve.formats.sheet import Sheet
 from hopsolve.formats.table import COMMENT, Table
 from hopsolve.inputs.labels import Numbering, as_labels
+from hopsolve.problems.knapsack import Knapsack
 from hopsolve.problems.partition import Partition
+from hopsolve.problems.placement import Placement
 from hopsolve.problems.program import as_sense
 from hopsolve.problems.sets import Clique, IndependentSet, VertexCover
 from hopsolve.problems.stated import Stated, as_problem
+from hopsolve.problems.timetable import Schedule
+from hopsolve.problems.tours import HamiltonPath, Tour
 
 
 class Format(NamedTuple):
@@ -63,8 +70,14 @@ FORMATS = {
     "metis": Format(metis.read, metis.write, (".graph", ".metis"), "partition"),
 }
 _KIND_BY_EXTENSION = {".clq": "clique", ".col": "coloring", ".mis": "independent-set"}
-_NAMES = (*FORMATS, *PROGRAM_FORMATS)
-_ALIASES = {"snap": "edge-list", "maxcut": "max-cut", "colouring": "coloring"}
+_NAMES = (*FORMATS, *PROGRAM_FORMATS, *CLASSICS)
+_ALIASES = {
+    "snap": "edge-list",
+    "maxcut": "max-cut",
+    "colouring": "coloring",
+    "tsp": "tour",
+    "qap": "quadratic-assignment",
+}
 
 
 class _Kind(NamedTuple):
@@ -88,6 +101,8 @@ KINDS = {
         ("parts", "imbalance", "sizes", "weights"),
         "min",
     ),
+    "tour": _Kind(partial(Listing.as_route, kind=Tour), ROUTE_OPTIONS["tour"], "min"),
+    "path": _Kind(partial(Listing.as_route, kind=HamiltonPath), ROUTE_OPTIONS["path"], "min"),
 }
 
 
@@ -114,7 +129,8 @@ def read(
     Args:
         path: The file. Its name and content choose the format.
         problem: What to ask of a graph or a matrix: "max-cut", "qubo", "ising", "clique",
-            "independent-set", "vertex-cover", "coloring" or "partition".
+            "independent-set", "vertex-cover", "coloring", "partition", "tour" or "path". For bare
+            numbers, also "quadratic-assignment", "knapsack" or "timetable".
         format: The format's name, where the file could be more than one.
         sense: "min" or "max", for a QUBO, or in place of what a model file states.
         instance: Which of several in the file, counted from 1.
@@ -134,27 +150,70 @@ def load(
 ) -> tuple[Stated, str]:
     """Like `read`, but also says which format the file was taken for."""
     path = as_path(given)
-    kind, name = _chosen(problem, "problem", (*KINDS, "program")), _chosen(format, "format", _NAMES)
-    text = read_text(path)
-    name = name or announced(path, text)
+    kind = _chosen(problem, "problem", (*KINDS, *BY_KIND, "program"))
+    name, text = _chosen(format, "format", _NAMES), read_text(path)
+    name = name or classics.announced(path, text) or announced(path, text)
+    if not name and kind in ROUTE_OPTIONS and _holds_points(path, text):
+        name = "csv-points"
+    if not name and kind in BY_KIND:
+        is_several = kind == "knapsack" and path.name.lower().startswith("mknap")
+        name = "orlib-mknap" if is_several else BY_KIND[kind]
     if name in PROGRAM_FORMATS:
-        sheets = read_sheets(path, text, name)
-    else:
+        return _load_program(
+            path, name, read_sheets(path, text, name), kind, sense, instance, options
+        ), name
+    if name not in CLASSICS:
         try:
             own = "qubo" if kind == "program" else kind
             return _load_matrix(path, text, own, name, sense, instance, options)
         except InputError:
-            if name or kind in KINDS or not (found := counted_out(path, text)):
+            if name or kind in KINDS:
                 raise
-            name, sheets = found
+            if found := counted_out(path, text):
+                return _load_program(path, *found, kind, sense, instance, options), found[0]
+            if (name := classics.guessed(path, text)) is None:
+                raise
+    assert name is not None
+    if instance is not None and (instance != 1 or name == "xhstt"):
+        options = {**options, "instance": instance}
+    stated = read_classic(path, text, name, kind, options)
+    if sense is not None and as_sense(sense) != stated.sense:
+        raise InputError(
+            f"sense={sense!r}: {path} holds a {stated.kind}, which is always {stated.sense}"
+        )
+    return stated, name
+
+
+def _holds_points(path: Path, text: str) -> bool:
+    if detection.by_signature(path, text) or extension(path) in (
+        *detection.EDGE_LIST_EXTENSIONS,
+        ".graph",
+    ):
+        return False
+    table = Table(path, text)
+    return not edge_list.announces_itself(table) and csv_points.holds_points(table)
+
+
+def _load_program(
+    path: Path,
+    name: str,
+    sheets: list[Sheet],
+    kind: str | None,
+    sense: str | None,
+    instance: int | None,
+    options: dict[str, Any],
+) -> Stated:
     if options:
         raise InputError(f"{name} files take no option {min(options)!r}")
     program = as_program(path, sheets, sense, instance)
+    if kind == "knapsack" and name == "orlib-mknap" and program.sense == "max":
+        rows = program.constraints
+        return Knapsack(program.linear, rows.A, rows.ub, names=program.names)
     if kind not in (None, "program", program.kind):
         raise InputError(
             f"{path}: this {name} file holds a {program.kind}, and cannot be read as {kind}"
         )
-    return program, name
+    return program
 
 
 def _load_matrix(
@@ -176,8 +235,10 @@ def _load_matrix(
     if (kind := kind or own_kind) is None:
         raise InputError(
             f"{path}: this {name} file does not say what to solve; choose one of "
-            f"{', '.join(KINDS)} with --as (problem= in Python)"
+            f"{', '.join([*KINDS, 'knapsack'])} with --as (problem= in Python)"
         )
+    if kind not in KINDS:
+        raise InputError(f"{path}: a {name} file cannot be read as {kind}")
     if instance not in (None, 1):
         raise InputError(f"instance={show(instance)}, but {path} holds only one")
     build, allowed, fixed_sense = KINDS[kind]
@@ -222,6 +283,7 @@ def _relabelled(listing: Listing, note: dict[str, Any]) -> Listing:
 
 _WRITABLE = {name: entry.extensions for name, entry in FORMATS.items()}
 _WRITABLE |= {name: (f".{name}",) for name in MODEL_FORMATS}
+_WRITABLE |= {name: entry.extensions for name, entry in CLASSICS.items() if entry.write}
 
 
 def format_to_write(path: Path, format: str | None) -> str:
@@ -236,8 +298,13 @@ def format_to_write(path: Path, format: str | None) -> str:
 def _lines(problem: Stated, path: Path, name: str) -> Iterator[str]:
     if name in MODEL_FORMATS:
         return MODEL_FORMATS[name].write(Sheet.of(problem))
+    if name in CLASSICS:
+        _, kinds, _, _, write_own = CLASSICS[name]
+        if problem.kind not in kinds or write_own is None:
+            raise InputError(f"{path}: {name} holds a {kinds[0]}, not a {problem.kind}")
+        return write_own(problem)
     problem = problem.program() if FORMATS[name].kind == "qubo" else problem
-    if problem.kind == "program":
+    if isinstance(problem, Placement | Schedule) or problem.kind in ("program", "knapsack"):
         raise InputError(
             f"{path}: {name} has no place for constraints or integers; "
             "write a .lp, .mps or .qplib file"
@@ -255,9 +322,14 @@ def write(problem: Any, path: str | PathLike[str], *, format: str | None = None)
 
     The extension chooses the format, unless `format` does. A format for QUBOs or programs gets the
     problem's `program()`. The file is replaced only once it is whole.
+
+    Given a `Result`, it writes the answer, for `read_answer`: as .tour (TSPLIB), .sln (QAPLIB), .xml
+    (XHSTT), .csv or .sol where that suits the problem, and otherwise the whole result as JSON.
     """
-    problem, path = as_problem(problem), as_path(path)
-    lines = _lines(problem, path, format_to_write(path, format))
-    with replacing(path) as file:
-        while batch := list(islice(lines, 1000)):
-            file.write(("\n".join(batch) + "\n").encode())
+    path = as_path(path)
+    if hasattr(problem, "stop_reason"):
+        if format is not None:
+            raise InputError("format is for problems; the extension chooses it for a result")
+        answers.write_answer(problem, path)
+    else:
+        write_lines(path, _lines(as_problem(problem), path, format_to_write(path, format)))

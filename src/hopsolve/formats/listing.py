@@ -11,7 +11,7 @@ from hopsolve.core.arrays import Array
 from hopsolve.core.compressed import Compressed
 from hopsolve.core.errors import InputError
 from hopsolve.core.forms import Form, Sparse
-from hopsolve.formats.notes import plain_labels
+from hopsolve.formats.notes import unless_counted
 from hopsolve.formats.table import Table
 from hopsolve.inputs.graphs import Graph, from_adjacency, from_edges, without_repeats
 from hopsolve.inputs.labels import Labels
@@ -50,6 +50,11 @@ class Listing(NamedTuple):
     def as_weighted(self, kind: Callable[..., Stated], **options: Any) -> Stated:
         """A problem on a graph that takes the nodes' weights."""
         return kind(self._graph(), **{"weights": self.weights, **options})
+
+    def as_route(self, kind: Callable[..., Stated], **options: Any) -> Stated:
+        """A pair that an edge list has one way only is a two-way edge."""
+        form = self.form if self.layout == "triangle" else self._as_written()
+        return kind(form, **{"names": self.labels, **options})
 
     def as_qubo(self, **options: Any) -> Program:
         return Program(self._as_written(), **{"names": self.labels, **options})
@@ -158,13 +163,7 @@ class Draft(NamedTuple):
         facts = (
             dict(self.facts) if self.kind == implied_kind else {"problem": self.kind, **self.facts}
         )
-        if not any(all(map(_is_same, self.labels, range(base, 2**62))) for base in (0, 1)):
-            facts["names"] = plain_labels(self.labels)
-        return facts
-
-
-def _is_same(label: Any, number: int) -> bool:
-    return isinstance(label, int | np.integer) and label == number
+        return facts | unless_counted("names", self.labels, 0, 1)
 
 
 def number_texts(values: Array) -> list[str]:

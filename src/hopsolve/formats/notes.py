@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,14 @@ def to_plain(label: Hashable) -> Any:
     return label if is_plain or label is None else str(label)
 
 
+def label_text(label: Hashable) -> str:
+    """A label as a key of a JSON object."""
+    if type(label) is int:  # the usual case, and many times quicker
+        return str(label)
+    plain = to_plain(label)
+    return plain if isinstance(plain, str) else json.dumps(plain)
+
+
 def from_plain(item: Any) -> Any:
     return tuple(map(from_plain, item)) if isinstance(item, list) else item
 
@@ -63,6 +71,13 @@ def plain_labels(labels: Iterable[Hashable]) -> list[Any]:
     if len(set(map(repr, plain))) < len(plain):
         raise InputError(f"two labels read the same as text, among {show(plain)}")
     return plain
+
+
+def unless_counted(key: str, labels: Sequence[Hashable], *bases: int) -> dict[str, Any]:
+    """The fact that keeps labels, unless they count up from one of these numbers."""
+    is_whole = all(isinstance(label, int | np.integer) for label in labels)
+    is_counted = is_whole and any(list(labels) == [*range(b, b + len(labels))] for b in bases)
+    return {} if is_counted else {key: plain_labels(labels)}
 
 
 def note_in(comments: str, path: Path) -> dict[str, Any]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,13 +12,16 @@ import numpy as np
 
 from hopsolve.core.arrays import Array
 from hopsolve.core.errors import InputError, show
-from hopsolve.core.files import extension, read_text
-from hopsolve.formats.notes import from_plain, to_plain
+from hopsolve.core.files import extension
+from hopsolve.formats.notes import from_plain, label_text, to_plain
+from hopsolve.formats.placements import from_answer
 from hopsolve.formats.table import Table, is_number
 from hopsolve.problems.binary import NodeSet
 from hopsolve.problems.coloring import Coloring
 from hopsolve.problems.labelled import Labelling
+from hopsolve.problems.placement import Placement
 from hopsolve.problems.stated import Stated
+from hopsolve.problems.timetable import Schedule
 
 FORMAT_VERSION = 1
 _PLAIN_FIELDS = (
@@ -35,21 +37,16 @@ _PLAIN_FIELDS = (
     "method",
 )
 _MOST_ONE_HOT = 5_000_000  # bits of a colouring or a partition, beyond which `x` is left out
+_MOST_PLACED = 250_000  # and of a tour, a layout or the like
 _OBJECTIVE_ROWS = {"objvar", "=obj="}
 _SOL_NAME = re.compile(r"\w[\w.#@()\[\],:/-]*")
 
 
-def label_text(label: Hashable) -> str:
-    """A label as a key of a JSON object."""
-    if type(label) is int:  # the usual case, and many times quicker
-        return str(label)
-    plain = to_plain(label)
-    return plain if isinstance(plain, str) else json.dumps(plain)
-
-
 def _plain(answer: Any) -> Any:
     if not isinstance(answer, dict):
-        return answer.tolist() if isinstance(answer, np.ndarray) else answer
+        if isinstance(answer, list):
+            return [item if type(item) is int else to_plain(item) for item in answer]
+        return answer.tolist() if isinstance(answer, np.ndarray) else to_plain(answer)
     values = [value if type(value) is int else _plain(value) for value in answer.values()]
     plain = dict(zip(map(label_text, answer), values, strict=True))
     if len(plain) < len(answer):  # 0 and "0" would share a key
@@ -60,8 +57,9 @@ def _plain(answer: Any) -> Any:
 def _point(solution: Any) -> dict[str, Any]:
     answer = solution.answer
     if isinstance(answer, set):
-        answer = [to_plain(name) for name in solution.problem.names if name in answer]
-    is_huge = getattr(solution.problem, "bit_count", 0) > _MOST_ONE_HOT
+        answer = [name for name in solution.problem.names if name in answer]
+    most = _MOST_ONE_HOT if isinstance(solution.problem, Labelling) else _MOST_PLACED
+    is_huge = getattr(solution.problem, "bit_count", 0) > most
     x = None if is_huge else solution.x.tolist()
     return {"objective": solution.objective, "x": x, "answer": _plain(answer)}
 
@@ -92,13 +90,15 @@ class Claim(NamedTuple):
     objective: float | None = None  # as the file states it
 
 
-def read_solution(path: Path, problem: Stated) -> Claim:
-    """A result's JSON, a JSON answer, bare values in order, or rows of `name value`."""
-    text = read_text(path)
-    if not text.lstrip().startswith(("{", "[")):
-        if extension(path) == ".sol" or re.search(r"(?im)^\W*(objvar\s|obj=)", text):
-            return _from_sol(Table(path, text), problem)
-        return Claim(problem.state(_from_rows(Table(path, text), problem), str(path)))
+def from_text(path: Path, text: str, problem: Stated) -> Claim:
+    """Bare values in order, or rows of `name value`."""
+    if extension(path) == ".sol" or re.search(r"(?im)^\W*(objvar\s|obj=)", text):
+        return _from_sol(Table(path, text), problem)
+    return Claim(problem.state(_from_rows(Table(path, text), problem), str(path)))
+
+
+def from_json(path: Path, text: str, problem: Stated) -> Claim:
+    """A result, or an answer alone."""
     try:
         document = json.loads(text)
     except json.JSONDecodeError as error:
@@ -110,6 +110,8 @@ def read_solution(path: Path, problem: Stated) -> Claim:
     )
     if is_result:
         return _from_result(document, problem, path)
+    if isinstance(problem, Placement | Schedule):
+        return Claim(from_answer(document, problem, path))
     is_named = isinstance(document, dict) or _lists_nodes(document, problem)
     given = _by_name(document, problem, path) if is_named else document
     return Claim(problem.state(given, str(path)))
@@ -146,6 +148,8 @@ def _from_result(document: dict[str, Any], problem: Stated, path: Path) -> Claim
     if version != FORMAT_VERSION:
         raise InputError(f"{path}: format_version {show(version)} needs a newer hopsolve")
     stated = stated if isinstance(stated, int | float) else None
+    if isinstance(problem, Placement | Schedule):
+        return Claim(from_answer(document.get("answer", document.get("x")), problem, path), stated)
     if document.get("x") is None or (isinstance(problem, Labelling) and "answer" in document):
         return Claim(
             problem.state(_by_name(document.get("answer") or {}, problem, path), str(path)), stated
@@ -169,7 +173,7 @@ def agrees(objective: float, stated: float) -> bool:
 def _from_rows(table: Table, problem: Stated) -> Any:
     rows = [table.values(k) for k in range(len(table))]
     if any(row[0] == "s" for row in rows) and not problem.kind.startswith(
-        ("qubo", "program", "ising")
+        ("qubo", "program", "ising", "knapsack")
     ):
         rows = [row[1:] for row in rows if row[0] in ("v", "l")]  # DIMACS: members, or colours
     cells = [cell for row in rows for cell in row]

@@ -18,14 +18,16 @@ class Stream:
     """The numbers below any titles, up to the first row of words. Commas separate them only where
     nothing else does."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, has_titles: bool = True) -> None:
         self._table = table
         has_other_marks = any(_SPACED.search(row) for row in table.rows if not _WORDY.search(row))
         cell = _CELL if has_other_marks else _CELL_BETWEEN_COMMAS
         self._first = 0
         rows: list[list[str]] = []
         for cells in map(cell.findall, table.rows):
-            if not rows and not (cells and all(map(is_number, cells))):
+            if not has_titles:
+                rows.append(cells)
+            elif not rows and not (cells and all(map(is_number, cells))):
                 self._first += 1
             elif len("".join(cells[:1])) > 1 and not any(map(is_number, cells)):
                 break

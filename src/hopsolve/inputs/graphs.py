@@ -97,10 +97,14 @@ def as_graph(given: Any) -> Graph:
 def _from_networkx(graph: Any) -> Graph:
     if graph.is_directed():
         raise InputError("graph is directed, but the problem needs an undirected one")
+    edges, labels = networkx_edges(graph)
+    return Graph(edges, labels, check_matrix(edges, labels, "the weight of edge "))
+
+
+def networkx_edges(graph: Any) -> tuple[Sparse, Labels]:
     labels = tuple(graph)
     listed = list(iter(graph.edges(data="weight", default=1)))  # the view's len() is a whole pass
-    edges, _ = _entries(listed, Numbering(labels))
-    return Graph(edges, labels, check_matrix(edges, labels, "the weight of edge "))
+    return _entries(listed, Numbering(labels))[0], labels
 
 
 def _entries(edges: list[Any], numbering: Numbering) -> tuple[Sparse, Array]:

@@ -33,8 +33,8 @@ def as_labels(given: Any, argument: str) -> Labels:
 class Numbering:
     """Gives each label its position: among fixed labels, or else in order of appearance."""
 
-    def __init__(self, labels: Labels | None = None) -> None:
-        self.is_open = labels is None
+    def __init__(self, labels: Labels | None = None, what: str = "a variable") -> None:
+        self.is_open, self._what = labels is None, what
         self._positions: dict[Hashable, int] = {label: k for k, label in enumerate(labels or ())}
 
     @property
@@ -49,7 +49,7 @@ class Numbering:
             return np.array([known[label] for label in labels], np.intp)
         except KeyError as error:
             raise InputError(
-                f"{argument} names {show(error.args[0])}, which is not a variable"
+                f"{argument} names {show(error.args[0])}, which is not {self._what}"
             ) from None
         except TypeError as error:
             raise InputError(

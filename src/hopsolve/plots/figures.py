@@ -9,6 +9,12 @@ from hopsolve.core.errors import InputError
 from hopsolve.core.files import check_writable, replacing
 
 _KINDS = ("png", "svg", "pdf", "jpg", "jpeg", "eps")
+MOST_NAMED = 60  # things in a picture
+
+
+def plain_text(label: object) -> str:
+    """A label for a picture. Draw it with `parse_math=False`."""
+    return "".join(filter(str.isprintable, str(label)))[:20]
 
 
 def check_picture_path(path: Path) -> str:

@@ -10,14 +10,15 @@ import numpy as np
 from hopsolve.core.arrays import Array, Floats
 from hopsolve.core.forms import Sparse
 from hopsolve.inputs.labels import Labels
+from hopsolve.plots.figures import MOST_NAMED, plain_text
 
-_MOST_NAMED, _MOST_REPELLED = 60, 500  # nodes
+_MOST_REPELLED = 500  # nodes
 _MOST_NODES, _MOST_EDGES = 50_000, 100_000  # beyond which only a part is drawn
 _PIVOTS = 30
 
 
 def _from_distances(links: Any) -> Floats:
-    """Classical scaling of the distances to a few far-apart nodes. Components sit side by side."""
+    """By the distances to a few far-apart nodes. Components sit side by side."""
     from scipy.sparse.csgraph import shortest_path
 
     size = links.shape[0]
@@ -27,13 +28,17 @@ def _from_distances(links: Any) -> Floats:
         nearest = np.minimum(nearest, hops)
         columns.append(hops)
     distances = np.array(columns).T
-    distances = np.minimum(distances, 1.3 * distances[np.isfinite(distances)].max() + 1) ** 2
-    distances -= distances.mean(axis=0)
+    return flattened(np.minimum(distances, 1.3 * distances[np.isfinite(distances)].max() + 1))
+
+
+def flattened(distances: Floats) -> Floats:
+    """Points in the plane, by classical scaling of each one's distances to a few of them."""
+    distances = distances**2 - (distances**2).mean(axis=0)
     left, sizes, _ = np.linalg.svd(distances - distances.mean(axis=1, keepdims=True), False)
     return np.pad((left * np.sqrt(sizes))[:, :2], ((0, 0), (0, 2 - min(sizes.size, 2))))
 
 
-def _places(size: int, tails: Array, heads: Array) -> Floats:
+def spread_out(size: int, tails: Array, heads: Array) -> Floats:
     from scipy.sparse import csr_array
 
     links = csr_array((np.ones(tails.size), (tails, heads)), shape=(size, size))
@@ -69,7 +74,7 @@ def draw_graph(ax: Any, edges: Sparse, names: Labels, labels: Array, kind: str) 
     ax.set(aspect="equal", xticks=[], yticks=[])
     if shown.size == 0:
         return
-    places = _places(shown.size, tails, heads)
+    places = spread_out(shown.size, tails, heads)
     marks: Mapping[str, Any] = {
         "clique": (labels[tails] & labels[heads]) == 1,
         "max-cut": labels[tails] != labels[heads],
@@ -97,7 +102,7 @@ def draw_graph(ax: Any, edges: Sparse, names: Labels, labels: Array, kind: str) 
         linewidths=0,
     )
     for place, node in zip(
-        places, shown.tolist() if shown.size <= _MOST_NAMED else (), strict=False
+        places, shown.tolist() if shown.size <= MOST_NAMED else (), strict=False
     ):
-        text = "".join(filter(str.isprintable, str(names[node])))[:20]
+        text = plain_text(names[node])
         ax.text(*place, text, ha="center", va="center", fontsize=7, parse_math=False)

@@ -6,20 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hopsolve.core.arrays import Array, Floats
+from hopsolve.core.arrays import Array
 from hopsolve.core.steps import CALL, Steps
 from hopsolve.kernels.permutations import slice_factors
+from hopsolve.linalg.factors import Factors
 from hopsolve.presolve.structure import Structure
+
+_PIVOTS = 5  # that are tried, in search of one that shows both terms
 
 
 class Assignment(NamedTuple):
-    """The objective is `Σ flow[i,j]·distance[p[i],p[j]] / 2 + Σ linear[i,p[i]]`, with the
-    variable `variables[i, p[i]]` on for each item i. There may be spare places."""
+    """The variable `variables[i, p[i]]` is on for each item i. There may be spare places."""
 
     variables: Array
-    flow: Floats
-    distance: Floats
-    linear: Floats
+    factors: Factors
 
 
 def _is_permutation(structure: Structure) -> bool:
@@ -58,16 +58,33 @@ def find_assignment(structure: Structure) -> Steps[Assignment | None]:
     items, places = structure.groups, structure.columns.of
     variables = np.empty((count, size), np.intp)
     variables[items, places] = np.arange(system.size)
-    probe, slices = np.sin(np.arange(1.0, system.size + 1) ** 2), np.zeros((3, size, size))
-    total = slice_factors(system.matrix, items, places, pivot, probe, slices)
-    yield 40 * CALL + 1.5 * system.matrix.values.size + 2 * size**3
-    flow, distance, squares = slices[0, :count, :count], slices[1], slices[2, :count]
-    if not flow[pivot[0], pivot[1]]:
-        return None
-    distance, grid = distance / flow[pivot[0], pivot[1]], probe[variables]
-    terms = np.einsum("ij,ja->ia", flow, grid) * np.einsum("ib,ab->ia", grid, distance) / 2
-    mismatch = max(np.abs(m - m.T).max() / np.abs(m).max() for m in (flow, distance))
-    if mismatch > 1e-7 or abs(terms.sum() - total) > 1e-7 * np.sqrt((terms**2).sum()):
-        return None
-    linear = system.linear[variables] + system.sign * squares
-    return Assignment(variables, system.sign * flow, distance, linear)
+    probe = np.sin(np.arange(1.0, system.size + 1) ** 2)
+    for attempt in range(_PIVOTS):
+        slices = np.zeros((3, size, size))
+        total = slice_factors(system.matrix, items, places, pivot, probe, slices)
+        yield 40 * CALL + 1.5 * system.matrix.values.size + 4 * size**3
+        flows, distances = _halves(slices[0, :count, :count]), _halves(slices[1])
+        weights = flows[:, pivot[0], pivot[1]]
+        is_shown = np.abs(weights) > 1e-9 * np.abs(weights).max()
+        flow, distance = flows[is_shown], distances[is_shown] / weights[is_shown, None, None]
+        grid = probe[variables]
+        terms = np.einsum("tij,ja->tia", flow, grid) * np.einsum("ib,tba->tia", grid, distance) / 2
+        if is_shown[0] and abs(terms.sum() - total) <= 1e-7 * np.sqrt((terms**2).sum()):
+            linear = system.linear[variables] + system.sign * slices[2, :count]
+            return Assignment(variables, Factors(system.sign * flow, distance, linear))
+        if is_shown.all():
+            break
+        for k, halves in (
+            (0, flows),
+            (2, distances),
+        ):  # to where both halves are large, or elsewhere
+            sizes = np.abs(halves[0] * halves[1])
+            ranked = (sizes if sizes.any() else np.abs(halves[0])).argsort(axis=None)
+            rank = -1 if sizes.any() else -(3 + 2 * attempt) % ranked.size
+            pivot[k : k + 2] = divmod(ranked[rank], len(sizes))
+    return None
+
+
+def _halves(matrix: Array) -> Array:
+    """The symmetric part and the antisymmetric one."""
+    return np.array([matrix + matrix.T, matrix - matrix.T]) / 2

@@ -9,15 +9,16 @@ import numpy as np
 
 from hopsolve.core.arrays import Array
 from hopsolve.core.compressed import Compressed
-from hopsolve.core.constraints import Block, BlockNames, Constraints
+from hopsolve.core.constraints import Block, BlockNames
 from hopsolve.core.errors import InputError, show
 from hopsolve.inputs.graphs import as_graph
 from hopsolve.inputs.labels import Numbering
 from hopsolve.inputs.matrices import is_keyed
 from hopsolve.inputs.numbers import Scale, as_count
 from hopsolve.linalg.adjacency import adjacency
-from hopsolve.problems.edges import EdgeNames, Joined, broken_edges
-from hopsolve.problems.labelled import Labelling, LabelProgram, in_order_of_appearance
+from hopsolve.problems.derived import Derived, Rows
+from hopsolve.problems.edges import EdgeNames, broken_edges
+from hopsolve.problems.labelled import Labelling, in_order_of_appearance
 from hopsolve.problems.program import Program
 
 
@@ -95,24 +96,15 @@ class Coloring(Labelling):
     def program(self) -> Program:
         """Two joined nodes, or one without neighbours, have a colour at most as often as it is
         used."""
-        one_hot, nodes = self._one_hot()
+        one_hot = self._one_hot()
         size, width, lone = self.size, self.width, np.flatnonzero(self.adjacency.lengths == 0)
         tails, heads = np.append(self.edges.rows, lone), np.append(self.edges.columns, lone)
         ends = np.column_stack([tails, heads, np.full(tails.size, size)])
-        columns = (ends[:, None] * width + np.arange(width)[:, None]).ravel()
-        terms = np.column_stack([np.ones(tails.size), tails != heads, -np.ones(tails.size)]).repeat(
-            width, axis=0
-        )
-        count = len(terms)
-        apart = Compressed.of(count, np.arange(3 * count) // 3, columns, terms.ravel()).tidied()
-        rows = Constraints(
-            Compressed.stacked([one_hot, apart]),
-            lower=np.repeat([1, -np.inf], [size, count]),
-            upper=np.repeat([1.0, 0.0], [size, count]),
-            costs=np.full(size + count, np.inf),
-            names=Joined(BlockNames([nodes]), EdgeNames("edge", self.names, tails, heads, width)),
-        )
+        terms = np.column_stack([np.ones(tails.size), tails != heads, -np.ones(tails.size)])
+        owners = np.arange(tails.size * width).reshape(tails.size, width, 1)
+        columns = ends[:, None] * width + np.arange(width)[:, None]
+        row_names = EdgeNames("edge", self.names, tails, heads, width)
+        apart = Rows(row_names, owners, columns, -np.inf, 0, terms[:, None])
         names = BlockNames([Block("x", (self.names, range(width))), Block("used", (range(width),))])
-        return LabelProgram(
-            self, None, np.repeat([0, 1], [size * width, width]), constraints=rows, names=names
-        )
+        linear = np.repeat([0.0, 1.0], [size * width, width])
+        return Derived(self, names, [one_hot, apart], None, linear)

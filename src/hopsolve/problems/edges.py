@@ -26,17 +26,6 @@ class EdgeNames(Sequence[str]):
         return f"{self._word}[{tail},{head}]"
 
 
-class Joined(Sequence[str]):
-    def __init__(self, first: Sequence[str], second: Sequence[str]) -> None:
-        self._first, self._second = first, second
-
-    def __len__(self) -> int:
-        return len(self._first) + len(self._second)
-
-    def __getitem__(self, row: int) -> str:  # type: ignore[override]
-        return self._first[row] if row < len(self._first) else self._second[row - len(self._first)]
-
-
 def broken_edges(labels: Labels, tails: Array, heads: Array, is_broken: Array) -> dict[str, float]:
     broken = np.flatnonzero(is_broken)
     pairs = zip(tails[broken].tolist(), heads[broken].tolist(), strict=True)

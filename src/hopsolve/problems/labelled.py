@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 
 from hopsolve.core.arrays import Array
-from hopsolve.core.compressed import Compressed
-from hopsolve.core.constraints import Block
+from hopsolve.core.constraints import Block, BlockNames
 from hopsolve.core.errors import InputError, show
 from hopsolve.core.forms import Sparse
 from hopsolve.core.limits import check_size
 from hopsolve.inputs.labels import Labels
-from hopsolve.problems.program import Program
+from hopsolve.problems.derived import Rows
 from hopsolve.problems.stated import Stated
 
 
@@ -108,33 +107,14 @@ class Labelling(Stated):
             distances.append(self.size - shared[linear_sum_assignment(shared, True)].sum())
         return np.array(distances, np.intp)
 
-    def _one_hot(self) -> tuple[Compressed, Block]:
+    def _one_hot(self) -> Rows:
         check_size(
             f"this {self.kind} as a program",
             self.bit_count,
             3 * self.edges.values.size * self.width,
         )
-        variables = np.arange(self.size * self.width)
-        rows = Compressed.of(
-            self.size, variables // max(self.width, 1), variables, np.ones(variables.size)
+        variables, names = (
+            np.arange(self.size * self.width),
+            BlockNames([Block("node", (self.names,))]),
         )
-        return rows, Block("node", (self.names,))
-
-
-class LabelProgram(Program):
-    """A labelling's program, in which points that stand for one labelling are one solution."""
-
-    _problem: Labelling
-
-    def __init__(self, problem: Labelling, *terms: Any, **options: Any) -> None:
-        super().__init__(*terms, **options)
-        self.__dict__["_problem"] = problem
-
-    def identity(self, state: Array) -> bytes:
-        return self._problem.identity(self._problem.decoded(state))
-
-    def distances(self, state: Array, others: Array) -> Array:
-        decoded = self._problem.decoded
-        return self._problem.distances(
-            decoded(state), np.array(list(map(decoded, others)), np.int32)
-        )
+        return Rows(names, variables // max(self.width, 1), variables, 1, 1)

@@ -9,14 +9,15 @@ import numpy as np
 
 from hopsolve.core.arrays import Array, Floats
 from hopsolve.core.compressed import Compressed
-from hopsolve.core.constraints import TOLERANCE, Block, BlockNames, Constraints
+from hopsolve.core.constraints import TOLERANCE, Block, BlockNames
 from hopsolve.core.errors import InputError, show
 from hopsolve.core.forms import Sparse, exact_dot
 from hopsolve.core.limits import MAX_PARTS
 from hopsolve.inputs.graphs import with_node_weights
 from hopsolve.inputs.numbers import Scale, as_count, as_numbers, as_scalar, check_numbers
 from hopsolve.linalg.adjacency import adjacency
-from hopsolve.problems.labelled import Labelling, LabelProgram
+from hopsolve.problems.derived import Derived, Rows
+from hopsolve.problems.labelled import Labelling
 from hopsolve.problems.program import Program
 
 
@@ -123,22 +124,14 @@ class Partition(Labelling):
 
     def program(self) -> Program:
         """An edge is cut unless its ends share a part."""
-        one_hot, nodes = self._one_hot()
-        size, count, edges, parts = self.size, self.parts, self.edges, np.arange(self.parts)
-        variables = np.arange(size * count)
-        loads = Compressed.of(
-            count, variables % count, variables, self.weights.repeat(count)
-        ).tidied()
-        rows = Constraints(
-            Compressed.stacked([one_hot, loads]),
-            lower=np.repeat([1, -np.inf], [size, count]),
-            upper=np.append(np.ones(size), self.capacities),
-            costs=np.full(size + count, np.inf),
-            names=BlockNames([nodes, Block("part", (range(count),))]),
-        )
+        one_hot = self._one_hot()
+        count, edges, parts = self.parts, self.edges, np.arange(self.parts)
+        variables, row_names = one_hot.variables, BlockNames([Block("part", (range(count),))])
+        weights = self.weights.repeat(count)
+        loads = Rows(row_names, variables % count, variables, -np.inf, self.capacities, weights)
         tails, heads = (
             (ends[:, None] * count + parts).ravel() for ends in (edges.rows, edges.columns)
         )
         products = Sparse(variables.size, tails, heads, -edges.values.repeat(count))
         names = BlockNames([Block("x", (self.names, range(count)))])
-        return LabelProgram(self, products, None, edges.values.sum(), constraints=rows, names=names)
+        return Derived(self, names, [one_hot, loads], products, None, edges.values.sum().item())

@@ -119,7 +119,7 @@ class Stated(ABC):
     def round_bound(self, bound: float) -> float:
         scale = self.scale
         slack = scale.rounding + (abs(self.offset) * 2.0**-48 if self.offset % 0.25 else 0)
-        if slack or abs(self.offset) > 2.0**50 * scale.grain:
+        if slack or not scale.grain or abs(self.offset) > 2.0**50 * scale.grain:
             slack = max(slack, abs(bound) * 2.0**-48)
             return bound - slack if self.sense == "min" else bound + slack
         tighten = ceil if self.sense == "min" else floor

@@ -12,7 +12,6 @@ from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.engine.constrained import blocks, improving
 from hopsolve.engine.constrained.guidance import Guide
 from hopsolve.engine.constrained.harvest import Harvest
-from hopsolve.engine.constrained.permutations import Permutations
 from hopsolve.engine.constrained.searcher import Network, Searcher
 from hopsolve.engine.constrained.tuning import Tuner
 from hopsolve.engine.race import Race
@@ -24,7 +23,6 @@ _SHORTEST, _LONGEST = 15, 150_000  # sweeps of a fresh generation
 _LEAST_WORK, _TURNS = 3e6, 40  # any other turn takes this part of the work so far
 _PATIENCE, _LEAST_PATIENCE = 500, 3e7  # sweeps for the root of the number of variables; ticks
 _PATIENCE_UNTIL_FEASIBLE = 30  # times as much
-_MOST_FOR_LANES = 2_000_000  # products of a quadratic assignment, for lanes to race on it too
 
 
 @dataclass(eq=False)
@@ -37,24 +35,18 @@ class _Arm:
 
 
 class Evolution:
-    def __init__(self, searcher: Searcher, permutations: Permutations | None) -> None:
-        self._searcher, self._island, system = searcher, searcher.island, searcher.system
-        self.sweep_work = (permutations or searcher.circuit).sweep_work
-        self._networks: list[Callable[[], Network]] = []
-        if permutations is not None:
-            self._networks.append(lambda: permutations)
-        if searcher.is_wired or system.matrix.values.size <= _MOST_FOR_LANES:
-            self._networks.append(lambda: searcher.lanes)
-        if permutations is None:
-            self._networks.append(lambda: searcher.exchanges)
-        self._has_permutations = permutations is not None
+    def __init__(self, searcher: Searcher) -> None:
+        self._searcher, self._island = searcher, searcher.island
+        self.sweep_work = searcher.circuit.sweep_work
+        self._networks: list[Callable[[], Network]] = [
+            lambda: searcher.lanes,
+            lambda: searcher.exchanges,
+        ]
         self.guide = Guide(searcher)
         self._tree: Tree | None = None
         self._is_tree_priced = self._is_exhausted = False
 
     def _generation(self, place: int, island: Island, work: float, varies: bool) -> Steps[Harvest]:
-        if place or not self._has_permutations:
-            yield from self._searcher.wire()
         if not self._race.entrants[place].results:
             yield 100 * CALL + 20 * self._searcher.system.row_work * (place > 0)  # to lay it out
         return (yield from self._networks[place]().generation(island, work, varies))
@@ -93,23 +85,18 @@ class Evolution:
         searcher, guide, system = self._searcher, self.guide, self._searcher.system
         soon, later = 2e6 + 3 * shortest, 4e6 + 20 * shortest
 
-        def is_wired() -> bool:
-            return searcher.is_wired
-
         def has_several() -> bool:
-            return searcher.is_wired and len(searcher.pool.points) > 1
+            return len(searcher.pool.points) > 1
 
-        self._prover = _Arm(self._prove, 0.1, soon, is_wired)
+        self._prover = _Arm(self._prove, 0.1, soon)
         arms = [
             _Arm(self._run_fresh, 1.0, 0.0),
             _Arm(self._reheat, 0.15, later),
             _Arm(partial(improving.cross, searcher), 0.15, later, has_several),
-            _Arm(partial(improving.search_region, searcher), 0.07, later, is_wired),
+            _Arm(partial(improving.search_region, searcher), 0.07, later),
         ]
         if system.size <= tree.LARGEST and not searcher.findings.is_spread:
             arms.append(self._prover)
-        if self._has_permutations:
-            return arms
         problem, structure = searcher.findings.problem, searcher.structure
         if blocks.has_blocks(structure, searcher.circuit.couplings):
             move = self._with_own_tuner(partial(improving.move_blocks, searcher), 2.0)

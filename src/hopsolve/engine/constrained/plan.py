@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from math import inf
 
+import numpy as np
+
+from hopsolve.core.arrays import Array
 from hopsolve.core.forms import ByRows, Dense
 from hopsolve.core.protocols import Request
 from hopsolve.core.steps import CALL, GRACE, Island, Steps
 from hopsolve.engine.constrained.evolution import Evolution
 from hopsolve.engine.constrained.lanes import Circuit
-from hopsolve.engine.constrained.permutations import Permutations, lay_out
 from hopsolve.engine.constrained.searcher import Searcher
 from hopsolve.engine.graphs.node_sets import plan_pairs
-from hopsolve.exact import proofs
+from hopsolve.engine.placements.evolution import evolve
+from hopsolve.engine.placements.swaps import Swaps
+from hopsolve.exact import knapsacks, proofs
 from hopsolve.exact.findings import Findings
 from hopsolve.exact.proofs import ProgramPlan
 from hopsolve.presolve.couplings import couple
-from hopsolve.presolve.kronecker import find_assignment
+from hopsolve.presolve.kronecker import Assignment, find_assignment
 from hopsolve.presolve.structure import Structure
 from hopsolve.problems.program import Program
 
 _SET_UP = 120  # ticks for each entry of the rows
 _ENUMERABLE, _SMALL = 24, 48  # bits of entropy
 _BRIEF_PROOF, _QUICK_PROOF, _LONG_PROOF = 3e5, 1e7, 2e9  # ticks
+_PROVABLE = 45  # bits of entropy of a quadratic assignment, for the tree search to get a turn
 
 
 def plan(
@@ -48,6 +53,11 @@ def plan(
         return
     if island.remaining + 2 * GRACE < _SET_UP / 2 * system.rows.values.size:
         return
+    if is_plain and request.solutions == 1 and knapsacks.is_knapsack(system):
+        work = island.remaining / 2 if request.is_timed else _LONG_PROOF
+        if (yield from knapsacks.pack(findings, work)):
+            yield from proofs.conclude(island, problem, findings, again)
+            return
     is_searched = is_plain and request.solutions == 1 and system.size > _SMALL
     if (
         is_searched
@@ -64,18 +74,48 @@ def plan(
     ):
         yield from proofs.conclude(island, problem, findings, again)
         return
-    circuit, make_permutations = None, None
-    if (assignment := (yield from find_assignment(structure))) is None:
-        circuit = yield from Circuit.of(structure, (yield from couple(structure)))
-    else:
-        make_permutations = partial(Permutations, system, assignment, lay_out(assignment))
     floor = structure.floor()
     findings.raise_bound(floor)
     yield 10 * CALL + system.row_work + 1.5 * system.matrix.values.size
-    island.shared_plan = shared = _Shared(
-        again, findings, structure, circuit, make_permutations, floor
-    )
+    if (assignment := (yield from find_assignment(structure))) is not None:
+        swaps = partial(_swap, again, findings, assignment, Swaps(assignment.factors), floor)
+        if structure.entropy > _PROVABLE:
+            island.shared_plan = partial(swaps, inf)
+            yield from swaps(inf, island)
+            return
+        yield from swaps(_BRIEF_PROOF, island)
+    circuit = yield from Circuit.of(structure, (yield from couple(structure)))
+    island.shared_plan = shared = _Shared(again, findings, structure, circuit, floor)
     yield from shared(island)
+
+
+def _swap(
+    plan: ProgramPlan,
+    first: Findings,
+    assignment: Assignment,
+    swaps: Swaps,
+    floor: float,
+    work: float,
+    island: Island,
+) -> Steps[None]:
+    """Run the search for quadratic assignments on a program that is one."""
+    findings, variables = (
+        first if island is first.island else first.on(island),
+        assignment.variables,
+    )
+    items = np.arange(len(variables))
+
+    def report(places: Array) -> Steps[bool]:
+        bits = np.zeros(variables.size, np.int8)
+        bits[variables[items, places]] = 1
+        yield from findings.take(bits)
+        return floor >= findings.cutoff
+
+    def places_of(state: Array) -> Array:
+        return findings.restrict(state)[variables].argmax(axis=1)
+
+    if (yield from evolve(swaps, findings.request, report, places_of, island, work)):
+        yield from proofs.conclude(island, findings.problem, findings, plan)
 
 
 def _proof_work(island: Island, structure: Structure, request: Request) -> float:
@@ -110,14 +150,13 @@ class _Shared:
     plan: ProgramPlan
     first: Findings
     structure: Structure
-    circuit: Circuit | None
-    make_permutations: Callable[[], Permutations] | None
+    circuit: Circuit
     floor: float
 
     def __call__(self, island: Island) -> Steps[None]:
         findings = self.first if island is self.first.island else self.first.on(island)
         searcher = Searcher(findings, self.structure, self.circuit)
-        evolution = Evolution(searcher, self.make_permutations and self.make_permutations())
+        evolution = Evolution(searcher)
         yield from island.count_sweeps(evolution.sweep_work)
         try:
             is_proved, is_by_lp = (yield from evolution.run(self.floor)), evolution.guide.is_refuted

@@ -32,26 +32,11 @@ class Network(Protocol):
 
 
 class Searcher:
-    def __init__(self, findings: Findings, structure: Structure, circuit: Circuit | None) -> None:
+    def __init__(self, findings: Findings, structure: Structure, circuit: Circuit) -> None:
         self.findings, self.island = findings, findings.island
         self.structure, self.system = structure, structure.system
         self.random, self.pool = np.random.default_rng(self.island.seed()), Pool()
-        self._circuit = circuit
-
-    @property
-    def is_wired(self) -> bool:
-        return self._circuit is not None
-
-    def wire(self) -> Steps[None]:
-        if self._circuit is None:
-            self._circuit = yield from Circuit.of(
-                self.structure, (yield from couple(self.structure))
-            )
-
-    @property
-    def circuit(self) -> Circuit:
-        assert self._circuit is not None
-        return self._circuit
+        self.circuit = circuit
 
     @property
     def best(self) -> Point:
@@ -74,7 +59,7 @@ class Searcher:
     def absorb(self, found: Harvest) -> Steps[None]:
         """Merge points with the best one, report them, and pool the first few."""
         points, best = found.points, self.findings.best
-        if self.is_wired and best is not None:
+        if best is not None:
             states = (point.bits for point in points[:_POOLED])
             merged = yield from merge(self.system, self.circuit.couplings, best, states)
             points = points if merged is best else [merged, *points]

@@ -1,0 +1,1 @@
+"""The method `auto` on tours and paths."""
