@@ -125,3 +125,30 @@ def test_every_graph_is_read_and_solved_near_its_listed_value(data):
         assert not result.violations
         assert 0 <= problem.sign * (result.objective - best) <= 0.15 * best, row["path"]
     assert len(rows) > 45
+
+
+def rows_in(data, *formats):
+    with (data / "index.csv").open(newline="") as file:
+        return [row for row in csv.DictReader(file) if row["format"].split()[0] in formats]
+
+
+def test_stored_tours_layouts_packings_and_timetables_have_their_values(data):
+    rows = rows_in(data, "tsplib-tour", "qaplib-sln", "pisinger", "xhstt")
+    rows = [row for row in rows if "l-d_kp" not in row["path"]]
+    for row in rows:
+        problem = hs.read(data / row["path"].replace("opt.tour", "tsp").replace(".sln", ".dat"))
+        answer = hs.read_answer(data / row["path"], problem)
+        assert problem.objective(answer) == float(row["best_known"]), row["path"]
+        assert problem.violations(answer) == {}
+    assert len(rows) > 25
+
+
+def test_small_classics_reach_their_values(data):
+    for row in rows_in(data, "tsplib", "qaplib", "pisinger", "xhstt", "orlib-hdtt"):
+        problem, best = hs.read(data / row["path"]), float(row["best_known"])
+        assert problem.size == int(row["size"]), row["path"]
+        if problem.size <= {"tsp": 320, "qap": 32}.get(row["family"], 10**6):
+            target = best if row["family"] in ("tsp", "qap") else None
+            result = hs.solve(problem, target=target, max_sweeps=10**7, seed=0, workers=1)
+            assert (result.objective, result.violations) == (pytest.approx(best), {}), row["path"]
+            assert target is not None or result.status == "optimal"

@@ -12,12 +12,13 @@ from hopsolve.core.errors import InputError
 from hopsolve.formats.detection import ambiguous
 from hopsolve.formats.names import typed_labels
 from hopsolve.formats.table import MOST_TITLES, Table, is_number
-from hopsolve.inputs.labels import Labels, as_labels
+from hopsolve.inputs.labels import Labels
 from hopsolve.problems.tours import HamiltonPath, Route, Tour
 
 _AXIS = re.compile(
     r"(?:coord\w*?[ _.-]?)?(x|y|z|lat|lon|lng|east|north)(?:itude|gitude|g|ing|[ _.-]?coord\w*)?(?:[ _(\[].*)?"
 )
+_TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?")
 _SYNONYMS = {"lng": "lon", "east": "x", "north": "y"}
 
 
@@ -45,6 +46,9 @@ def holds_points(table: Table) -> bool:
     if not 2 <= len(numbers) <= 4 or len(last) > min(len(numbers) + 1, 4):
         return False
     rows = [table.values(k) for k in range(_first_row(table), min(len(table), MOST_TITLES + 6))]
+    above = set(table.values(max(_first_row(table) - 1, 0)))
+    if len({row[0] for row in rows if not is_number(row[0])} & above) > 1:  # columns of cities
+        return False
     if len(rows) - len(numbers) not in (0, -1, 1):
         return True
     size = len(numbers) - (len(rows) == len(numbers) - 1)
@@ -65,29 +69,39 @@ def _first_row(table: Table) -> int:
     return first
 
 
+def _unheaded_axes(table: Table, first: int, leading: list[str], width: int) -> list[int]:
+    """A first column of words, or of counting numbers, is names."""
+    count = len(leading)
+    is_counted = any(leading == [*map(str, range(base, base + count))] for base in (0, 1))
+    is_words = 2 * sum(map(is_number, leading)) <= count
+    axes = list(range(width > 3 or (width == 3 and (is_counted or is_words)), width))
+    if len(axes) > 2 + (first == 0 or len(table.values(first - 1)) != width):
+        raise table.error(first, "it is unclear which columns are coordinates; head them x and y")
+    return axes
+
+
+def _names(columns: list[list[str]], axes: list[int]) -> Labels:
+    """The first column, or else one of words, if it tells the points apart."""
+    for k, texts in enumerate(columns):
+        is_names = k not in axes and (k == 0 or not any(map(is_number, texts)))
+        if is_names and len(set(texts)) == len(texts):
+            return tuple(typed_labels(texts))
+    return range(len(columns[0]))
+
+
 def read(path: Path, text: str, kind: str | None, options: dict[str, Any]) -> Route:
     table = Table(path, text)
     header = _header(table)
     first = _first_row(table) if header is None else header[0] + 1
+    if first == len(table):
+        raise table.error(first - 1, "no points follow this header")
     width = len(table.values(first - (header is not None)))
-    cells = table.all_cells(first, width) if first < len(table) else []
-    leading, count = cells[::width], len(table) - first
-    if header is not None:
-        axes = list(header[1].values())
-    else:
-        is_counted = any(leading == [*map(str, range(base, base + count))] for base in (0, 1))
-        has_names = width > 3 or (
-            width == 3 and (is_counted or 2 * sum(map(is_number, leading)) < count + 1)
-        )
-        axes = list(range(has_names, width))
-    if len(axes) > 3:
-        raise table.error(first, f"there are {width} columns; head the coordinates x and y")
-    points = np.column_stack([table.parse(cells[axis::width], first) for axis in axes])
-    names: Labels = range(count)
-    if others := sorted(set(range(width)) - set(axes)):
-        texts = cells[others[0] :: width]
-        if others[0] == 0 or not any(map(is_number, texts)):
-            names = as_labels(typed_labels(texts), f"{path}: the column of names")
+    cells = table.all_cells(first, width)
+    if any(_TOTAL.fullmatch(cell) for cell in cells[-width:]):
+        raise table.error(len(table) - 1, "this is a row of totals, not a point; remove it")
+    columns = [cells[k::width] for k in range(width)]
+    axes = [*header[1].values()] if header else _unheaded_axes(table, first, columns[0], width)
+    points = np.column_stack([table.parse(columns[axis], first) for axis in axes])
     metric = "great-circle" if header is not None and "lat" in header[1] else None
-    stated = {"points": points, "metric": metric, "names": names, **options}
+    stated = {"points": points, "metric": metric, "names": _names(columns, axes), **options}
     return HamiltonPath(**stated) if kind == "path" else Tour(**stated)

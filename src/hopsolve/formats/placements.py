@@ -11,7 +11,7 @@ from typing import Any
 from hopsolve.core.arrays import Array
 from hopsolve.core.errors import InputError
 from hopsolve.formats.notes import from_plain, label_text
-from hopsolve.formats.table import MOST_TITLES, Table
+from hopsolve.formats.table import MOST_TITLES, Table, is_number
 from hopsolve.problems.layouts import QuadraticAssignment
 from hopsolve.problems.placement import Placement
 from hopsolve.problems.timetable import Schedule
@@ -32,6 +32,14 @@ def _columns(problem: Placement | Schedule) -> dict[str, Iterable[Hashable]]:
     }
 
 
+def _label(known: dict[str, Hashable], cell: Hashable) -> Hashable:
+    """By its text, or by its value where a spreadsheet has respelled a number."""
+    text = label_text(cell)
+    if text not in known and is_number(text):
+        text = repr(float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))).removesuffix(".0")
+    return known.get(text, cell)
+
+
 def _state(rows: list[Any], problem: Placement | Schedule, path: Path) -> Array:
     """Rows of labels in any form that reads as their text. What is unknown is reported by name."""
     columns = [{label_text(label): label for label in each} for each in _columns(problem).values()]
@@ -39,8 +47,7 @@ def _state(rows: list[Any], problem: Placement | Schedule, path: Path) -> Array:
         raise InputError(f"{path}: each entry must have {', '.join(_columns(problem))}")
     named = [
         tuple(
-            known.get(label_text(cell), cell)
-            for known, cell in zip(columns, from_plain(list(row)), strict=True)
+            _label(known, cell) for known, cell in zip(columns, from_plain(list(row)), strict=True)
         )
         for row in rows
     ]
@@ -66,17 +73,23 @@ def from_answer(answer: Any, problem: Placement | Schedule, path: Path) -> Array
         return _state(answer, problem, path)
     places = range(problem.width) if isinstance(problem, QuadraticAssignment) else problem.places
     known = {label_text(place): place for place in places}
-    return problem.state([known.get(label_text(p), p) for p in from_plain(answer)], str(path))
+    return problem.state([_label(known, p) for p in from_plain(answer)], str(path))
 
 
 def read_rows(path: Path, text: str, problem: Placement | Schedule) -> Array:
     """Rows below their headings, or else bare places in order."""
     table, words = Table(path, text), list(_columns(problem))
     rows = [table.values(k) for k in range(len(table))]
-    heads = [k for k, row in enumerate(rows[:MOST_TITLES]) if [c.lower() for c in row] == words]
-    if not heads and isinstance(problem, Placement) and problem.is_listed:
-        return from_answer([cell for row in rows for cell in row], problem, path)
-    rows = rows[heads[0] + 1 :] if heads else rows
+    for head, row in enumerate(rows[:MOST_TITLES]):
+        if set(headings := [cell.lower() for cell in row]) >= set(words):
+            cells = table.all_cells(head + 1, len(row)) if head + 1 < len(rows) else []
+            rows = [
+                *map(list, zip(*(cells[headings.index(w) :: len(row)] for w in words), strict=True))
+            ]
+            break
+    else:
+        if isinstance(problem, Placement) and problem.is_listed:
+            return from_answer([cell for row in rows for cell in row], problem, path)
     return _state([[cell.removeprefix("'") for cell in row] for row in rows], problem, path)
 
 

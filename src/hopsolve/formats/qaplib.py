@@ -42,7 +42,8 @@ def write(problem: QuadraticAssignment) -> Iterator[str]:
 
 def read_solution(path: Path, text: str, problem: QuadraticAssignment) -> tuple[Array, float]:
     """Some of QAPLIB's own files hold the inverse, which their stated value gives away."""
-    stream = Stream(Table(path, text))
+    head, end, rest = text.partition("\n")
+    stream = Stream(Table(path, head + end + rest.replace(",", " ")))
     if (size := stream.count("the size")) != problem.size:
         raise stream.error(0, f"this is for {size} facilities, but the problem has {problem.size}")
     value, places = stream.take(1, "the value").item(), stream.take(size, "the permutation")

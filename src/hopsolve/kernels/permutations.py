@@ -19,6 +19,7 @@ from hopsolve.kernels.multipliers import cooling
 from hopsolve.kernels.noise import below, next_random, window
 
 BLOCK = 16
+CACHED = 208  # places
 _OVERRUN = 1e6  # ticks, after which a sweep of a large layout is left for the next call
 
 
@@ -41,6 +42,7 @@ class Arrangement(NamedTuple):
     apart: Array  # the distances between the items
     vectors: Array  # the diagonal of `fields`, room for two more, and 0, 1, 2 and so on
     turn: Array  # the item that is next in a sweep
+    blocks: Array  # room to list some
 
 
 @kernel
@@ -70,12 +72,21 @@ def slice_factors(
 
 
 @helper
-def _add_outer(matrix: Array, count: int, vectors: Array, left: int, right: int) -> None:
-    size = len(matrix)
+def _add_outer(matrix: Array, count: int, state: Arrangement, left: int, right: int) -> None:
+    """A matrix that fits in the cache goes by columns, which keeps a block in a register. A larger
+    one goes by rows, and skips what sparse flows leave alone."""
+    size, vectors, used = len(matrix), state.vectors, 0
     for j in range(0, size, BLOCK):
         part = load(vectors, right * size + j, BLOCK)
-        for i in range(count):
+        state.blocks[used], used = j, used + (pack(part == 0) != 2**BLOCK - 1)
+        for i in range(count if size <= CACHED else 0):
             store(matrix, i * size + j, load(matrix, i * size + j, BLOCK) + part * vectors[left, i])
+    for i in range(0 if size <= CACHED else count):
+        factor = vectors[left, i]
+        for k in range(used if factor else 0):
+            j = state.blocks[k]
+            part = load(vectors, right * size + j, BLOCK)
+            store(matrix, i * size + j, load(matrix, i * size + j, BLOCK) + part * factor)
 
 
 @helper
@@ -163,8 +174,8 @@ def _swap(layout: Layout, state: Arrangement, r: int, s: int) -> None:
             gaps = load(apart, there + j, BLOCK) - load(apart, here + j, BLOCK)
             store(vectors, size + j, flows)
             store(vectors, 2 * size + j, gaps)
-        _add_outer(fields, count, vectors, 1, 2)
-        _add_outer(state.turned, count, vectors, 2, 1)
+        _add_outer(fields, count, state, 1, 2)
+        _add_outer(state.turned, count, state, 2, 1)
         _swap_rows(apart, term + r, term + s)
         for i in range(term, term + count):
             apart[i, r], apart[i, s] = apart[i, s], apart[i, r]

@@ -145,8 +145,8 @@ class Placement(Stated):
     def _from_list(self, given: Any, argument: str) -> Array:
         if len(given) != self.size:
             raise InputError(
-                f"{argument} must have a {self.axes[1]} for each of the {self.size:,} "
-                f"{self.axes[0]} entries, or {self.bit_count:,} bits, but it has {len(given):,}"
+                f"{argument} has {len(given):,} entries, but needs {self.size:,} (a {self.axes[1]} "
+                f"for each {self.axes[0]}) or {self.bit_count:,} bits"
             )
         return self._find(1, given.tolist() if isinstance(given, np.ndarray) else given, argument)
 

@@ -8,7 +8,7 @@ its children have lately entered the pool.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from math import inf
+from math import inf, log10
 from typing import NamedTuple
 
 import numpy as np
@@ -20,14 +20,16 @@ from hopsolve.engine.placements.swaps import Swaps, Walker
 
 Report = Callable[[Array], Steps[bool]]  # of the items' places; True if nothing is left to find
 
-_POOL = 14
+_POOL = 20
 _TENURES = 1.0, 0.35, 0.12, 2.5  # times the number of items
 _REHEATS = 0.35, 0.6  # the share of the schedule from which a child is annealed
-_FIRST_STEPS, _MOST_STEPS, _GROWTH = 3, 400, 3  # of a walk, for each item
+_FIRST_STEPS, _MOST_STEPS, _GROWTH = 3, 400, 2  # of a walk, for each item
 _LEAST_WALK = 30 * CALL
-_STALE = 5  # times the size of the pool: children without a new best, after which it ends
-_WALKS = 250  # that a pool usually takes
-_ALIKE = 0.12  # the share of the items in which two orders must differ to both be kept
+_STALE = 2  # times the size of the pool: children without a new best, after which it ends
+_WALKS = 400  # that a pool usually takes
+_HURRY = 1.1, 0.5  # where a lone anneal starts, and less for each tenfold of swaps for an item
+_LONE = 40  # walks: with time for fewer, one anneal does better than a pool
+_ALIKE = 0.22  # the share of the items in which two orders must differ to both be kept
 
 
 class _Member(NamedTuple):
@@ -54,15 +56,18 @@ class _Evolution:
             self.is_done = yield from self._report(order[: self.swaps.items])
         return member
 
+    def anneal(self, order: Array, work: float, start: float) -> Steps[_Member]:
+        yield from self.walker.begin(order)
+        yield from self.walker.anneal(work, start)
+        return (yield from self.note(self.walker.best))
+
     def walk(self, order: Array, work: float, way: int, is_random: bool = False) -> Steps[_Member]:
-        walker = self.walker
-        yield from walker.begin(order)
-        if way < len(_TENURES):
-            yield from walker.tabu(work, int(_TENURES[way] * self.swaps.items))
-        else:
-            yield from walker.anneal(work, 0.0 if is_random else _REHEATS[way - len(_TENURES)])
-        yield 6 * CALL
-        return (yield from self.note(walker.best))
+        if way >= len(_TENURES):
+            start = 0.0 if is_random else _REHEATS[way - len(_TENURES)]
+            return (yield from self.anneal(order, work, start))
+        yield from self.walker.begin(order)
+        yield from self.walker.tabu(work, int(_TENURES[way] * self.swaps.items))
+        return (yield from self.note(self.walker.best))
 
     def shaken(self, order: Array, share: float) -> Array:
         order, count = order.copy(), max(2, int(share * self.swaps.items))
@@ -135,7 +140,7 @@ class _Evolution:
             reward = is_admitted * sum(each.energy >= member.energy for each in pool) / len(pool)
             luck[way] += 0.15 * (reward + 1e-3 - luck[way])
             born, stale = born + 1, 0 if member.energy < top else stale + 1 - 0.7 * is_admitted
-            yield 15 * CALL
+            yield 21 * CALL
             if self.request.solutions > 1:
                 yield from self.note(self.shaken(pool[0].order, 0))
 
@@ -173,9 +178,11 @@ def evolve(
         yield from evolution.note(order)
         if not evolution.is_done:
             yield from evolution.walk(order, min(each, island.remaining / 4), 0)
-    if island.remaining < 3 * _POOL * each:  # there is time for only one run, and no pool
+    if island.remaining < _LONE * each:
         order = evolution.random.permutation(swaps.places)
-        yield from evolution.walk(order, 1.5 * max(island.remaining, 0), len(_TENURES), True)
+        swaps_each = max(island.remaining / (swaps.items * swaps.layout.swap_work), 1)
+        start = min(max(_HURRY[0] - _HURRY[1] * log10(swaps_each), 0.0), 0.9)
+        yield from evolution.anneal(order, 1.5 * max(island.remaining, 0), start)
     while not evolution.is_done and island.remaining > 0 and island.spent < end:
         yield from evolution.run_pool(each, end, arrivals)
         longest = max(min(_MOST_STEPS * unit, island.remaining / _WALKS), _FIRST_STEPS * unit)

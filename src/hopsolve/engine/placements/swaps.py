@@ -9,10 +9,10 @@ from hopsolve.core.arrays import Array, aligned_zeros
 from hopsolve.core.steps import CALL, Island, Steps, slowness
 from hopsolve.kernels import permutations
 from hopsolve.kernels.noise import EXPONENTIAL
-from hopsolve.kernels.permutations import BLOCK, Arrangement, Layout
+from hopsolve.kernels.permutations import BLOCK, CACHED, Arrangement, Layout
 from hopsolve.linalg.factors import Factors
 
-_WARM, _COLD = 0.25, 0.004  # uphill swaps for each item and sweep, at the ends of the schedule
+_WARM, _COLD = 0.4, 0.004  # uphill swaps for each item and sweep, at the ends of the schedule
 _PROBE_TRIALS = 1500  # visits of items, at each temperature
 _FINEST = 1e-5  # of a usual term beside the largest, for float32 to serve
 _REFRESH_STEPS = 20_000  # swaps, after which rounding has to be cleared
@@ -47,7 +47,9 @@ class Swaps:
         parts = flow * ((b or 1) / unit), distance / (b or 1), linear[None] / unit
         arrays = [_padded(part, size, dtype) for part in parts]
         cell_work = arrays[0].itemsize / 80 * slowness(5 * arrays[0].nbytes)
-        swap_work = 40 + len(flow) * places * (2 + size * cell_work)
+        density = np.count_nonzero(flow) / flow.size if size > CACHED else 1.0
+        touched = (min(2 * density, 1) + min(2 * BLOCK * density, 1)) / 2
+        swap_work = 40 + len(flow) * places * (2 * slowness(5 * arrays[0].nbytes) + size * cell_work * touched)
         noise = 8 * float(np.finfo(dtype).eps * np.abs(arrays[0]).sum(axis=1).max())
         self.layout = Layout(items, places, arrays[0], arrays[1], arrays[2], swap_work, noise)
         self.sweep_work = 30 + items * (1 + size / 8) + 2 * places
@@ -69,8 +71,9 @@ class Walker:
         vectors[0, layout.places :], vectors[3] = -np.inf, np.arange(size)
         order, rows = np.arange(layout.places), (size, size, len(layout.flow))
         fields, turned, apart = (aligned_zeros(n * size, dtype).reshape(n, size) for n in rows)
+        counters = np.zeros(1, np.intp), np.empty(size // BLOCK, np.intp)
         self._state = Arrangement(
-            order, order.copy(), np.zeros(2), fields, turned, apart, vectors, np.zeros(1, np.intp)
+            order, order.copy(), np.zeros(2), fields, turned, apart, vectors, *counters
         )
         self._range: tuple[float, float] | None = None  # of temperatures, once it is measured
         is_swap = (vectors[3] > vectors[3, :, None]) & (vectors[3] < layout.places)
@@ -111,24 +114,30 @@ class Walker:
         return float(climbs / sweeps / layout.items)
 
     def _measure(self) -> Steps[tuple[float, float]]:
-        """Cool in steps, to see where swaps become rare and where they die out."""
-        swaps, fields = self._swaps, self._state.fields
-        temperature = float(fields[: swaps.items, : swaps.places].std(axis=1).max()) + 1e-30
-        warm, work = temperature, (2 + _PROBE_TRIALS / swaps.items) * 2 * swaps.sweep_work
+        """Quench, and then warm up in steps, to see where swaps begin and where they abound. Going
+        this way keeps them few, which matters where each is dear."""
+        swaps, state, island = self._swaps, self._state, self._island
+        work, first = (2 + _PROBE_TRIALS / swaps.items) * swaps.sweep_work, state.energies[0]
+        while island.remaining > 0:  # rounding makes up small gains for ever, so stop at those
+            before = state.energies[0]
+            yield from self._anneal(0.0, 1.0, 0.0, 0.0, work)
+            if before - state.energies[0] <= (first - state.energies[0]) / (20 * swaps.items):
+                break
+        fields = state.fields[: swaps.items : 1 + swaps.items // 30, : swaps.places]
+        temperature = cold = float(fields.std(axis=1).mean()) / 300 + 1e-30
         for _ in range(60):
             rate = yield from self._anneal(temperature, 1.0, 0.0, 0.0, work)
-            if rate > _WARM:
-                warm = temperature / 1.2
-            elif rate < _COLD or self._island.remaining <= 0:
+            if rate > _WARM or island.remaining <= 0:
                 break
-            temperature /= 1.45
-        return warm, temperature
+            cold = temperature if rate < _COLD else cold
+            temperature *= 1.45 if rate else 2
+        return temperature / 1.2, cold
 
-    def anneal(self, work: float, start: float = 0.0, warmth: float = 1.0) -> Steps[None]:
+    def anneal(self, work: float, start: float = 0.0) -> Steps[None]:
         """Run the schedule from the share `start` of it."""
         swaps = self._swaps
         warm, cold = self._range = self._range or (yield from self._measure())
-        middle, span = warmth * (warm * cold) ** 0.5, max(warm / cold, 1.0) ** 0.5
+        middle, span = (warm * cold) ** 0.5, max(warm / cold, 1.0) ** 0.5
         due = self._island.spent + 5 * _REFRESH_STEPS * swaps.layout.swap_work
         for first, last, ticks in self._island.stages(work, 1, 30 * CALL + 8 * swaps.places**2):
             first, last = (start + (1 - start) * share for share in (first, last))
