@@ -18,7 +18,7 @@ from benchmarks.instances import Instance, Loader
 from hopsolve.core.steps import Island
 from hopsolve.engine.bifurcation import Particles
 from hopsolve.engine.cuda.access import open_device
-from hopsolve.engine.cuda.blocks import Blocks
+from hopsolve.engine.cuda.blocks import pack
 from hopsolve.engine.lanes import Lanes
 from hopsolve.engine.layout import lay_out, survey
 from hopsolve.engine.rows import Rows
@@ -29,7 +29,7 @@ from hopsolve.schedules.temperatures import USUAL
 _RATED = "G1", "G22", "G63", "G81", "mesh-16x16x16", "power-law-10000", "dense-2000"
 # The cut to reach, the time limit, and the seeds.
 _TARGETS = {"G1": (11624, 1.0, 300), "G22": (13359, 2.0, 200), "G81": (14050, 10.0, 5)}
-_COMPARED = "G35", "G55", "G63", "G70", "mesh-16x16x16", "power-law-10000", "dense-2000"
+_COMPARED = "G35", "G55", "G63", "mesh-16x16x16", "power-law-10000", "dense-2000"
 _SEEDS = range(5)
 
 
@@ -58,7 +58,8 @@ def _runs(instance: Instance) -> Iterator[tuple[int, Callable[[int], object]]]:
 
     def plan(island: Island) -> Any:
         losses, _ = yield from survey(island, network)
-        made.append((yield from lay_out(island, Reduction(network), losses))[1])
+        _, layout = yield from lay_out(island, Reduction(network), losses)
+        made.extend([layout, (yield from pack(layout))])
 
     island = Island(plan, 0)
     if instance.is_dense:
@@ -69,9 +70,9 @@ def _runs(instance: Instance) -> Iterator[tuple[int, Callable[[int], object]]]:
         yield card.width, lambda steps: card.move(TUNED, steps)
         return
     island.advance(inf, inf)
-    layout = made[0]
+    layout, blocks = made
     given = layout, island, 1e18, None, layout.temperatures.schedule(USUAL) / layout.quantum, 1.0
-    lanes, many = Lanes(*given), DeviceLanes(DeviceNetwork(device, Blocks(layout)), *given)
+    lanes, many = Lanes(*given), DeviceLanes(DeviceNetwork(device, blocks), *given)
     yield lanes.energies.size, lambda sweeps: lanes.sweep(0.0, 1.0, sweeps, 1)
     yield many.width, lambda sweeps: many.sweep(0.0, 1.0, sweeps, 1)
 

@@ -18,9 +18,8 @@ import hopsolve as hs
 from hopsolve.core.steps import Island
 from hopsolve.engine.bifurcation import Particles
 from hopsolve.engine.cuda.access import open_device
-from hopsolve.engine.cuda.blocks import Blocks
+from hopsolve.engine.cuda.blocks import pack
 from hopsolve.engine.cuda.shapes import Shape, Shapes
-from hopsolve.engine.layout import colours_of
 from hopsolve.engine.rows import Rows
 from hopsolve.kernels.packing import NARROW
 from hopsolve.schedules.bifurcation import TUNED
@@ -69,6 +68,10 @@ def idle(seed=0):
     return Island(lambda _: iter(()), seed)
 
 
+def blocks_of(layout):
+    return run(lambda _: pack(layout))
+
+
 def with_hub(size, weights, seed=0):
     matrix = random_problem("max-cut", size, 5, weights, seed).weights.tolil()
     matrix[0, 1:] = abs(matrix).max()
@@ -78,7 +81,7 @@ def with_hub(size, weights, seed=0):
 def lanes_on(device, layout, temperature, team=1, groups=2, start=None):
     from hopsolve.engine.cuda.lanes import DeviceLanes, DeviceNetwork
 
-    stored = DeviceNetwork(device, Blocks(layout))
+    stored = DeviceNetwork(device, blocks_of(layout))
     stored.shapes.all = [Shape(1 if IS_INTERPRETED else team, groups, 1.0)]
     return DeviceLanes(
         stored, layout, idle(), 0, start, np.full(2, temperature / layout.quantum), 0
@@ -92,7 +95,7 @@ def states_of(lanes):
 
 def unpacked(blocks):
     """The matrix that the blocks stand for, in quanta, and the class of each neuron."""
-    headers, seats, entries, classes, _ = blocks.tables
+    headers, seats, entries, classes, *_ = blocks
     matrix, colours = np.zeros((blocks.size,) * 2), np.full(blocks.size, -1)
     for b, (start, depth, _, bits) in enumerate(headers):
         if bits <= NARROW:
@@ -113,7 +116,7 @@ def unpacked(blocks):
 def test_blocks_hold_the_network_in_classes_that_do_not_touch(problem):
     assume(problem.network().degree > 0)
     layout = layout_of(problem.network())
-    blocks, weights = Blocks(layout), matrix_of(layout.network)[:-1]
+    blocks, weights = blocks_of(layout), matrix_of(layout.network)[:-1]
     matrix, colours = unpacked(blocks)
     errors = abs(matrix[:-1] * layout.quantum - weights)
     units = np.maximum(layout.quantum, abs(weights).sum(axis=1, keepdims=True) / 2**27)
@@ -125,7 +128,7 @@ def test_blocks_hold_the_network_in_classes_that_do_not_touch(problem):
 
 
 def test_a_hub_is_spread_over_a_warp_and_deepens_only_its_own_block():
-    depths = Blocks(layout_of(with_hub(3000, "signs").network())).tables[0][:, 1]
+    depths = blocks_of(layout_of(with_hub(3000, "signs").network())).headers[:, 1]
     assert 3000 / 32 <= depths.max() < 100
     assert np.sort(depths)[-2] <= 12
 
@@ -154,10 +157,10 @@ QUENCHED = {
 def test_a_cold_sweep_flips_exactly_what_loses_nothing(device, name, team):
     layout = layout_of(QUENCHED[name]().network())
     lanes = lanes_on(device, layout, 0.0, team)
-    (matrix, _), colours = unpacked(Blocks(layout)), colours_of(layout.network)[:-1]
+    matrix, colours = unpacked(blocks_of(layout))
     spins = 1 - 2 * states_of(lanes)
     assert abs(spins.mean(axis=0)).max() < 0.7
-    for colour in [*np.unique(colours)] * 2:
+    for colour in [*np.unique(colours[:-1])] * 2:
         chosen = np.flatnonzero(colours == colour)
         spins[:, chosen] *= np.where(spins[:, chosen] * (spins @ matrix[chosen].T) >= 0, -1, 1)
     lanes.sweep(0.0, 1.0, 2, 5)
@@ -235,7 +238,7 @@ def test_particles_move_as_on_the_processor(device, kind, weights, team):
 @given(problem=problems(15, 17, degrees=(6, 1000)), seed=seeds)
 @settings(max_examples=25)
 def test_solve_agrees_with_brute_force(card, problem, seed):
-    """With a short time limit, several solutions are searched for and not enumerated."""
+    """The host would settle so small a problem by itself, so that is turned off."""
     from hopsolve.engine import auto
 
     with pytest.MonkeyPatch.context() as patch:

@@ -72,7 +72,7 @@ class Island:
     def count_sweeps(self, sweep_work: float) -> Steps[None]:
         """End the set-up. The pause lets the driver turn a limit on sweeps into work."""
         self.sweep_work = sweep_work
-        self._pause = self.spent
+        self.pause()
         yield 0.0
 
     def offer(self, state: Array) -> None:
@@ -81,6 +81,10 @@ class Island:
     def announce(self, state: Array) -> None:
         """Offer a record, and end the slice, so that the driver sees it at once."""
         self.offer(state)
+        self.pause()
+
+    def pause(self) -> None:
+        """End the slice at the next yield."""
         self._pause = self.spent
 
     def stages(

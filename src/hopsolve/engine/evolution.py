@@ -37,7 +37,7 @@ class Evolution:
         reporter = _Reporter(self, island)
         generations, best = yield from portfolio.open(island)
         sweeps = _LONGEST * network.size if self.request.solutions == 1 else 10 * _SHORTEST
-        shortest = max(_SHORTEST * portfolio.sweep_work, 30 * CALL)
+        shortest = max(_SHORTEST * portfolio.sweep_work, portfolio.least_work)
         race = Race(generations, shortest, sweeps * portfolio.sweep_work)
         start = self.request.start
         # On a large network, even the shortest generation would overrun a time limit.

@@ -79,16 +79,16 @@ def _bands(network: Network, quantum: float) -> Array:
     return bands
 
 
-def colours_of(network: Network) -> Array:
-    """Numbers from 1 up, such that neurons of one number do not touch."""
-    colours = np.zeros(network.size, np.uint32)
-    graphs.colour(network.indptr, network.indices, colours, np.zeros(network.size + 2, np.uint32))
+def colours_of(network: Network, order: Array) -> Array:
+    """Numbers from 1 up for these neurons, such that those of one number do not touch."""
+    colours, seen = np.zeros(network.size, np.uint32), np.zeros(network.size + 2, np.uint32)
+    graphs.colour(network.indptr, network.indices, order.astype(np.uint32), colours, seen)
     return colours
 
 
 def _order(network: Network, bands: Array) -> Array:
     """Equal degrees in a row make the loops predictable; equal colours keep them independent."""
-    colours = colours_of(network)
+    colours = colours_of(network, np.arange(network.size))
     key = (np.minimum(network.degrees, 1023) << 6 | np.minimum(colours, 63)).astype(np.uint16)
     order = key.argsort(kind="stable")  # a radix sort, on 16 bits
     groups = bands.astype(np.uint16) << 10

@@ -67,6 +67,8 @@ def _with_walks(
 
 
 class RowPortfolio:
+    least_work = 30 * CALL  # of a generation
+
     def __init__(self, rows: Rows, make: MakeSwarm = Particles) -> None:
         self.rows, self._make = rows, make
         self.sweep_work = 16 * rows.replica_work
@@ -101,6 +103,8 @@ class RowPortfolio:
 
 class LanePortfolio:
     """Given a way to get `rows`, walks on them race too."""
+
+    least_work = RowPortfolio.least_work
 
     def __init__(
         self,

@@ -35,6 +35,12 @@ class _Stopwatch(event.Listener):
             return (self._paused_at if self._depth else perf_counter()) - self._paused_for
 
 
+def tell(cause: str) -> None:
+    """Tell a terminal why nothing seems to happen."""
+    if sys.stderr is not None and sys.stderr.isatty():
+        print(f"hopsolve: {cause}", file=sys.stderr)
+
+
 class _Notice(event.Listener):
     told = False
 
@@ -42,8 +48,7 @@ class _Notice(event.Listener):
         if self.told or not compiling.data["dispatcher"].__module__.startswith("hopsolve."):
             return
         self.told = True
-        if sys.stderr is not None and sys.stderr.isatty():
-            print("hopsolve: compiling for this processor (once, a few seconds)", file=sys.stderr)
+        tell("compiling for this processor (once, a few seconds)")
 
     def on_end(self, _: Any) -> None:
         pass

@@ -106,9 +106,9 @@ def describe_rows(indptr: Array, weights: Array, sums: Array) -> None:
 
 
 @kernel
-def colour(indptr: Array, indices: Array, colours: Array, seen: Array) -> None:
-    """A greedy colouring. `colours` and `seen` arrive zeroed, and colours start at 1."""
-    for i in range(colours.size):
+def colour(indptr: Array, indices: Array, order: Array, colours: Array, seen: Array) -> None:
+    """A greedy colouring of the neurons in `order`, from 1. `colours` and `seen` arrive zeroed."""
+    for i in order:
         for k in range(indptr[i], indptr[i + 1]):
             seen[colours[indices[k]]] = i + 1
         first_free = 1

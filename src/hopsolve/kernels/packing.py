@@ -11,17 +11,16 @@ share one row in a narrow block, and take two in a wide one.
 """
 
 import math
-import os
 
 import numpy as np
 
 from hopsolve.core.arrays import Array
 from hopsolve.kernels.jit import helper, kernel, signed
 
-THREADS = int(os.environ.get("HS_THREADS", 512))
-UNROLL = int(os.environ.get("HS_UNROLL", 4))  # depths are multiples of this
+THREADS = 512
+UNROLL = 4  # depths are multiples of this
 NARROW = 8  # bits
-_WARP = 32
+WARP = 32
 _DEEPEST = 32  # unless a hub needs more: a class is cut into blocks for a team to share
 _MOST_REACH = 2.0**28
 
@@ -76,7 +75,7 @@ def cut_blocks(
     first = count = rows = signed(0)
     for colour in range(ends.size):
         while first < ends[colour]:
-            depth = UNROLL * max(1, -(-degrees[first] // (_WARP * UNROLL)))
+            depth = UNROLL * max(1, -(-degrees[first] // (WARP * UNROLL)))
             usual = degrees[(first + min(first + THREADS, ends[colour])) // 2]
             end = _seat(degrees, first, ends[colour], depth)
             while end < ends[colour] and depth < min(degrees[first], 1.5 * usual, _DEEPEST):

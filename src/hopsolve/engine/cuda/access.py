@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from hopsolve.core.errors import InputError, show
-from hopsolve.kernels.compiling import off_the_clock
+from hopsolve.kernels.compiling import off_the_clock, tell
 
 if TYPE_CHECKING:
     from hopsolve.engine.cuda.device import Device
@@ -46,6 +46,7 @@ def open_device(name: str) -> Device:
                 f"device={name!r}: the {card.name} has compute capability {card.major}."
                 f"{card.minor}, and the kernels need {_LEAST_CAPABILITY[0]}.0 or more"
             )
+        tell(f"starting the {card.name}; the first time, its kernels take some seconds to compile")
         from hopsolve.engine.cuda.device import Device
 
         return Device(f"cuda:{index}", card.name, card.multi_processor_count, card.total_memory)

@@ -65,6 +65,11 @@ class DeviceIsland(Island):
         super().__init__(plan, seed)
         self._device = device
 
+    def offer(self, state: Array) -> None:
+        """It ends the slice, or the driver would have to wait for the next launch to see it."""
+        super().offer(state)
+        self.pause()
+
     def advance(self, work: float, remaining_work: float) -> Step:
         with self._device.slice():
             return super().advance(work, remaining_work)

@@ -13,7 +13,7 @@ from hopsolve.engine.cuda.shapes import Shapes
 from hopsolve.engine.lanes import QUENCH_SWEEPS, SWEEPS_PER_SELECTION
 from hopsolve.engine.layout import Layout
 from hopsolve.kernels.cuda import annealing
-from hopsolve.kernels.packing import THREADS
+from hopsolve.kernels.packing import THREADS, WARP
 from hopsolve.linalg.network import Population
 from hopsolve.schedules.selection import select
 
@@ -21,9 +21,12 @@ _GROUP, _KEPT = 32, 64  # replicas
 _DEPTH = 1.0  # sweeps per neuron: a run gets more replicas only once it can be this long
 _SELECTION_SHARE = 0.15  # of the work, at most
 _HOTTEST = 1e37  # in float32
-_OPTIONS = {"num_warps": THREADS // 32}
-_ANNEAL = {"launch_cooperative_grid": True, "maxnreg": 128}
-_CROWD = 1
+_OPTIONS = {"num_warps": THREADS // WARP, "maxnreg": 2**16 // THREADS}
+
+
+def _best(scores: Floats) -> Array:
+    kept = scores.argpartition(_KEPT - 1)[:_KEPT]
+    return kept[scores[kept].argsort()]
 
 
 class DeviceNetwork:
@@ -31,9 +34,9 @@ class DeviceNetwork:
 
     def __init__(self, device: Device, blocks: Blocks) -> None:
         self.device, self.blocks = device, blocks
-        self.tables = tuple(map(device.put, blocks.tables))
-        most = max(2, min(_CROWD * device.processors, device.room_for(8 * blocks.size)))
-        self.shapes = Shapes(_CROWD * device.processors, range(2, most + 1), *blocks.phases)
+        self.tables = tuple(map(device.put, blocks[:5]))
+        most = max(2, min(device.processors, device.room_for(8 * blocks.size)))
+        self.shapes = Shapes(device.processors, range(2, most + 1), *blocks.phases)
         self.states = device.zeros(2, most, blocks.size)
         self.quench = device.zeros(2, dtype=torch.float32)
 
@@ -55,7 +58,7 @@ class DeviceLanes:
         device, size = stored.device, layout.network.size
         self.team, self.groups, self.sweep_work = stored.shapes.within(work / (_DEPTH * size))
         self.width = _GROUP * self.groups
-        self._selecting = 2 * (LAUNCH + COPY) + 60 * self.width + self.sweep_work
+        self._selecting = 2 * (LAUNCH + COPY) + 70 * self.width + self.sweep_work
         self.selection_work = max(
             SWEEPS_PER_SELECTION * self.sweep_work, self._selecting / _SELECTION_SHARE
         )
@@ -72,10 +75,10 @@ class DeviceLanes:
         annealing.anneal[self.team, self.groups](
             *stored.tables,
             *(self.states, self._scores, stored.device.arrivals(self.groups), self._schedule),
-            *(blocks.size, blocks.colours, blocks.edge_blocks, len(self._schedule)),
+            *(blocks.size, blocks.classes.size - 1, len(blocks.edges), len(self._schedule)),
             *(float(self._hubs), float(first), float(last), sweeps, seed >> 32),
+            launch_cooperative_grid=True,
             **_OPTIONS,
-            **_ANNEAL,
         )
         return LAUNCH + (sweeps + 1) * self.sweep_work
 
@@ -105,7 +108,7 @@ class DeviceLanes:
         network, self._schedule = self._network, self._stored.quench
         self._scores.zero_()
         used = self.sweep(0.0, 1.0, QUENCH_SWEEPS, island.seed())
-        self._gather(self.scores().argsort(kind="stable")[:_KEPT])
+        self._gather(_best(self.scores()))
         halves = self._spare[:2].cpu().numpy()
         words = np.ascontiguousarray(halves.T).view(np.uint64).ravel()
         yield used + self._selecting + COPY + CALL + 4 * network.size

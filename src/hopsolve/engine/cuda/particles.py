@@ -17,10 +17,9 @@ from hopsolve.schedules.bifurcation import Controls
 _GROUP, _TILE, _SPAN = (n.value for n in (bifurcation.GROUP, bifurcation.TILE, bifurcation.DEPTH))
 _BATCHES = 8  # in a step, as on the processor
 _DEPTH = 2.0  # steps per neuron: a run gets more replicas only once it can be this long
-_TILE_WORK, _BYTE_WORK = 2500.0, 2.0  # the ticks of a tile, and for each byte of a row, on an H100
+_TILE_WORK, _BYTE_WORK = 2000.0, 1.6  # the ticks of a tile, and for each byte of a row, on an H200
 _SELECTION_SHARE = 0.15  # of the work, at most
 _OPTIONS = {"num_warps": 4, "num_stages": 4}
-_CROWD = 1
 
 
 class DeviceRows:
@@ -41,8 +40,8 @@ class DeviceRows:
         self.batch = -(-self.tiles // _BATCHES)
         pieces = np.diff([*range(0, self.tiles, self.batch), self.tiles])
         costs = np.full(pieces.size, _TILE_WORK + _BYTE_WORK * padded * dtype.itemsize)
-        most = max(1, min(_CROWD * device.processors, device.room_for(24 * _GROUP * padded)))
-        self.shapes = Shapes(_CROWD * device.processors, range(1, most + 1), pieces, costs)
+        most = max(1, min(device.processors, device.room_for(24 * _GROUP * padded)))
+        self.shapes = Shapes(device.processors, range(1, most + 1), pieces, costs)
         self.motion = device.zeros(most, 2, _GROUP, padded, dtype=torch.float32)
         self.outputs = device.zeros(most, 2, _GROUP, padded, dtype=dtype)
 

@@ -5,20 +5,19 @@ The host goes on merging and finishing, and its walks stay in the race behind th
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cache, partial
 from math import inf
 
 import numpy as np
 
-from hopsolve.core.steps import CALL, Island, Steps
+from hopsolve.core.steps import Island, Steps
 from hopsolve.engine import lanes
 from hopsolve.engine.bifurcation import bifurcate
-from hopsolve.engine.cuda.blocks import PACKING_PASSES, Blocks
+from hopsolve.engine.cuda.blocks import pack
 from hopsolve.engine.cuda.device import COPY, Device
 from hopsolve.engine.cuda.lanes import DeviceLanes, DeviceNetwork
 from hopsolve.engine.cuda.particles import DeviceParticles, DeviceRows
-from hopsolve.engine.layout import Layout, lay_out, survey
+from hopsolve.engine.layout import lay_out, survey
 from hopsolve.engine.portfolio import LanePortfolio, Opening, Portfolio, RowPortfolio
 from hopsolve.engine.rows import Rows
 from hopsolve.kernels.compiling import off_the_clock
@@ -27,9 +26,13 @@ from hopsolve.presolve.reduction import Reduction
 from hopsolve.schedules.bifurcation import TUNED
 
 _BIFURCATES_DEGREE = 100  # from here, colour classes are so many that bifurcation races too
+_LEAST_WORK = 2.2e6  # of a generation, whose launches, copies and merging take a third of that
+_REHEARSAL = 8e6  # ticks: enough for a selection
 
 
 class DeviceRowPortfolio(RowPortfolio):
+    least_work = _LEAST_WORK
+
     def __init__(self, device: Device, rows: Rows) -> None:
         stored = DeviceRows(device, rows)
         super().__init__(rows, partial(DeviceParticles, stored))
@@ -41,10 +44,11 @@ class DeviceRowPortfolio(RowPortfolio):
 
 
 class DeviceLanePortfolio(LanePortfolio):
-    def __init__(self, device: Device, layout: Layout, rows: Callable[[], Rows] | None) -> None:
-        stored = DeviceNetwork(device, Blocks(layout))
-        super().__init__(layout, rows, partial(DeviceLanes, stored))
-        self.sweep_work, self._device = stored.shapes.quickest.sweep_work, device
+    least_work = _LEAST_WORK
+
+    def __init__(self, stored: DeviceNetwork, host: LanePortfolio) -> None:
+        super().__init__(host.layout, host.rows, partial(DeviceLanes, stored))
+        self.sweep_work, self._device = stored.shapes.quickest.sweep_work, stored.device
 
     def open(self, island: Island) -> Steps[Opening]:
         entrants, state = yield from super().open(island)
@@ -67,8 +71,9 @@ def move_to(device: Device, portfolio: Portfolio) -> Steps[Portfolio]:
         yield 10 * COPY + portfolio.rows.coarse.matrix.nbytes / 5
     else:
         _load(device, 0)
-        moved = DeviceLanePortfolio(device, portfolio.layout, portfolio.rows)
-        yield 8 * COPY + 30 * CALL + PACKING_PASSES * portfolio.network.pass_work
+        blocks = yield from pack(portfolio.layout)
+        moved = DeviceLanePortfolio(DeviceNetwork(device, blocks), portfolio)
+        yield 10 * COPY + (blocks.entries.nbytes + blocks.seats.nbytes + blocks.edges.nbytes) / 8
     return moved
 
 
@@ -88,12 +93,9 @@ def _load(device: Device, itemsize: int) -> None:
             return
         losses, words = yield from survey(island, network)
         _, layout = yield from lay_out(island, Reduction(network), losses)
-        make_lanes = partial(DeviceLanes, DeviceNetwork(device, Blocks(layout)))
+        make_lanes = partial(DeviceLanes, DeviceNetwork(device, (yield from pack(layout))))
         for start in (None, words):
             yield from lanes.anneal(layout, island, _REHEARSAL, start=start, make=make_lanes)
 
     with off_the_clock():
         Island(rehearse, 0).advance(inf, inf)
-
-
-_REHEARSAL = 8e6

@@ -8,7 +8,7 @@ import numpy as np
 
 from hopsolve.core.arrays import Array, Floats
 
-_MEETING = 1500.0  # the ticks that a team of several programs takes to meet
+_MEETING = 1280.0  # the ticks that a team of several programs takes to meet
 _NEARLY_AS_QUICK = 1.35
 
 
@@ -22,12 +22,10 @@ class Shapes:
     """The ways to launch a sweep whose phases have `pieces` pieces of `costs` ticks each."""
 
     def __init__(self, programs: int, groups: range, pieces: Array, costs: Floats) -> None:
-        widest = int(pieces.max())
-        counts = {
-            min(max(programs // team, groups[0]), groups[-1])
-            for team in range(1, widest + 1)[:programs]
-        }
-        ordered = np.array(sorted(counts, reverse=True))
+        widest = min(int(pieces.max()), programs)
+        ordered = np.unique((programs // np.arange(1, widest + 1)).clip(groups[0], groups[-1]))[
+            ::-1
+        ]
         teams = np.clip(programs // ordered, 1, widest)
         works = -(-pieces // teams[:, None]) @ costs + (teams > 1) * (_MEETING * pieces.size)
         self.all = list(map(Shape, teams.tolist(), ordered.tolist(), works.tolist()))

@@ -49,7 +49,9 @@ class Swaps:
         cell_work = arrays[0].itemsize / 80 * slowness(5 * arrays[0].nbytes)
         density = np.count_nonzero(flow) / flow.size if size > CACHED else 1.0
         touched = (min(2 * density, 1) + min(2 * BLOCK * density, 1)) / 2
-        swap_work = 40 + len(flow) * places * (2 * slowness(5 * arrays[0].nbytes) + size * cell_work * touched)
+        swap_work = 40 + len(flow) * places * (
+            2 * slowness(5 * arrays[0].nbytes) + size * cell_work * touched
+        )
         noise = 8 * float(np.finfo(dtype).eps * np.abs(arrays[0]).sum(axis=1).max())
         self.layout = Layout(items, places, arrays[0], arrays[1], arrays[2], swap_work, noise)
         self.sweep_work = 30 + items * (1 + size / 8) + 2 * places

@@ -6,18 +6,14 @@ exact sums, or in float16 with sums in float32. A step reads one of two copies o
 writes the other, so a batch sees what the batches before it did and nothing of its own.
 """
 
-import os
-
 import triton
 import triton.language as tl
 
 from hopsolve.kernels.cuda.teams import meet
 
-GROUP = tl.constexpr(int(os.environ.get("HS_GROUP", 64)))
-TILE = tl.constexpr(int(os.environ.get("HS_TILE", 32)))
-DEPTH = tl.constexpr(
-    int(os.environ.get("HS_DEPTH", 256))
-)  # the matrix is padded to a multiple of this
+GROUP = tl.constexpr(64)
+TILE = tl.constexpr(32)
+DEPTH = tl.constexpr(256)  # the matrix is padded to a multiple of this
 
 
 @triton.jit
