@@ -28,7 +28,8 @@ LAYOUT = "3\n\n0 5 2\n5 0 3\n2 3 0\n\n0 8 15\n8 0 13\n15 13 0\n"
 KNAPSACK = "4 10\n6 5\n5 4\n8 6\n1 3\n"
 WEEK = "1 0\n0 2\n1 1\n1 0\n"
 EVENT = """<Event Id="{}"><Duration>{}</Duration>{}<Resources><Resource Reference="{}"/>
-<Resource Reference="{}"/></Resources><EventGroups><EventGroup Reference="all"/></EventGroups></Event>"""
+<Resource Reference="{}"/></Resources>
+<EventGroups><EventGroup Reference="all"/></EventGroups></Event>"""
 RESOURCE = """<Resource Id="{}"><ResourceType Reference="{}"/>
 <ResourceGroups><ResourceGroup Reference="busy"/></ResourceGroups></Resource>"""
 SCHOOL = f"""<HighSchoolTimetableArchive><Instances><Instance Id="school">
@@ -149,6 +150,7 @@ def test_a_qaplib_solution_may_hold_the_inverse(file):
         ('"A, a",0,0\nB,3,4\nC,0,4\nD,3,0\n', ["A, a", *"BCD"]),
         (",A,B,C,D\nA,0,5,4,3\nB,5,0,3,4\nC,4,3,0,5\nD,3,4,5,0\n", "ABCD"),
         ("0,5,4,3\n5,0,3,4\n4,3,0,5\n3,4,5,0\n", range(4)),
+        ("3 3\n1 2 3\n2 3 4\n1 3 7\n", range(1, 4)),
         ("0,3,4\n3,0,7\n4,7,0\n", range(3)),
         ("from,to,distance\nA,C,4\nC,B,3\nB,D,4\nA,D,3\nA,B,5\n", "ACBD"),
     ],
@@ -259,3 +261,12 @@ def test_bad_files_are_refused(file, name, text, message):
 def test_tables_that_are_not_clearly_points_are_refused(file, text, message):
     with pytest.raises(hs.InputError, match=message):
         hs.read(file(text, "a.csv"), "tour")
+
+
+def test_stored_files_open():
+    folder = Path(__file__).parent / "samples"
+    path = hs.read(folder / "version-1.tsp")
+    answer = hs.read_answer(folder / "version-1.csv", path)
+    assert (path.kind, path.ends, path.fixed.tolist()) == ("path", (3, None), [[0, 2]])
+    assert (answer, path.objective(answer)) == (["d", "=c", "a", ("b", 1)], 112)
+    assert hs.solve(hs.read(folder / "version-1.kp")).answer == {"tent"}

@@ -15,7 +15,7 @@ import pytest
 import hopsolve as hs
 from tests.conftest import ROOT
 
-PAGES = ["README.md", "docs/guide.md", "docs/graphs.md"]
+PAGES = ["README.md", "docs/guide.md", "docs/graphs.md", "docs/classics.md"]
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +42,13 @@ def test_command_examples(page):
     "name",
     [
         "AssociativeMemory",
+        "Assignment",
         "Clique",
+        "Knapsack",
+        "QuadraticAssignment",
+        "Queens",
+        "Timetable",
+        "Tour",
         "Coloring",
         "Partition",
         "Model",
@@ -67,6 +73,12 @@ def test_the_shipped_instance_is_what_its_script_makes(monkeypatch):
 def test_models_with_pictures(name):
     result = runpy.run_path(f"examples/{name}.py")["result"]
     assert (result.violations, Path(f"{name}.png").stat().st_size > 5000) == ({}, True)
+
+
+def test_gallery():
+    results = runpy.run_path("examples/gallery.py")["results"]
+    assert all(result.status in ("optimal", "feasible") for result in results.values())
+    assert Path("classics.png").stat().st_size > 20_000
 
 
 def test_memory(capsys):

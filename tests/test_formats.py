@@ -304,7 +304,7 @@ def test_bad_files_are_named_with_the_line_and_the_cause(file, text, name, messa
     [
         ("csv-matrix", {}, "choose one of max-cut, qubo, ising"),
         ("edge-list", {}, "does not say what to solve"),
-        ("rudy", {"problem": "tour"}, "problem='tour' is unknown"),
+        ("rudy", {"problem": "voyage"}, "problem='voyage' is unknown"),
         ("rudy", {"format": "xml"}, "format='xml' is unknown"),
         ("rudy", {"sense": "min"}, "always max"),
         ("rudy", {"instance": 2}, "holds only one"),

@@ -218,8 +218,8 @@ def test_large_assignments_sparse_and_hurried():
 
 def test_assignments_keep_their_labels():
     cost = pd.DataFrame([[4, 1], [2, 5], [1, 1.5]], ["Ada", "Bo", "Cy"], ["cook", "drive"])
-    for given in (cost, cost.stack(), cost.stack().to_dict()):
-        assert hs.solve(hs.Assignment(given)).answer == {"Ada": "drive", "Cy": "cook"}
+    for form in (cost, cost.stack(), cost.stack().to_dict()):
+        assert hs.solve(hs.Assignment(form)).answer == {"Ada": "drive", "Cy": "cook"}
 
 
 @given(st.integers(0, 30), st.integers(0, 30), seeds)

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from hopsolve.engine.auto import Auto
     from hopsolve.exact.method import Exact
     from hopsolve.formats.answers import read_answer
-    from hopsolve.formats.files import read, write
+    from hopsolve.formats.files import read
+    from hopsolve.formats.writing import write
     from hopsolve.modeling.functions import abs, implies, maximum, minimum, sum_squares
     from hopsolve.modeling.model import Model
     from hopsolve.networks.mandoi import (
@@ -126,7 +127,7 @@ _HOMES = {
     "read": "formats.files",
     "read_answer": "formats.answers",
     "solve": "api.solving",
-    "write": "formats.files",
+    "write": "formats.writing",
     **dict.fromkeys(("abs", "implies", "maximum", "minimum", "sum_squares"), "modeling.functions"),
 }
 

@@ -12,7 +12,7 @@ from hopsolve.api.methods import methods
 from hopsolve.cli import text
 from hopsolve.core.errors import InputError
 from hopsolve.core.files import check_writable, write_lines
-from hopsolve.formats import files
+from hopsolve.formats import files, writing
 from hopsolve.formats.answers import answer_writer, read_claim
 from hopsolve.formats.results import FORMAT_VERSION, agrees
 from hopsolve.plots.figures import check_picture_path
@@ -95,9 +95,9 @@ def check(source: Source, solution: Path, as_json: bool) -> int:
 
 
 def convert(source: Source, out: Path, to: str | None, as_json: bool) -> None:
-    format = files.format_to_write(out, to)
+    format = writing.format_to_write(out, to)
     _check_distinct(out, source.path)
-    files.write(source.load(as_json), out, format=format)
+    writing.write(source.load(as_json), out, format=format)
     if as_json:
         print_json({"path": str(out), "format": format})
     else:

@@ -45,8 +45,10 @@ class Exact:
 
 def _routine(problem: Problem) -> Plan | None:
     from hopsolve.exact import pairings, routes
+    from hopsolve.problems.pairings import Pairing
+    from hopsolve.problems.tours import Route
 
-    if isinstance(problem, routes.Route):
+    if isinstance(problem, Route):
         if routes.proof_work(problem) == inf:
             most = routes.LARGEST - (not problem.is_closed)
             raise InputError(
@@ -54,9 +56,7 @@ def _routine(problem: Problem) -> Plan | None:
                 f"{problem.size:,}; use method='auto'"
             )
         return partial(routes.prove, problem)
-    return (
-        partial(pairings.solve_pairing, problem) if isinstance(problem, pairings.Pairing) else None
-    )
+    return partial(pairings.solve_pairing, problem) if isinstance(problem, Pairing) else None
 
 
 def needs_rows(problem: Program, request: Request) -> bool:

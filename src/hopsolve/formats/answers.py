@@ -63,7 +63,7 @@ def read_answer(path: str | PathLike[str], problem: Any) -> Any:
 
 def answer_writer(path: Path, problem: Stated) -> Callable[[Any], Iterable[str]]:
     """What turns a result into the lines of this file. Any other name than these gets JSON."""
-    kind, write = _WRITERS.get(extension(path), (None, None))
+    kind, write = _WRITERS.get(extension(path), ((), None))
     if write is not None and isinstance(problem, kind):
         return lambda result: write(problem, result.state, result.objective)
     if extension(path) != ".sol":

@@ -15,8 +15,9 @@ from hopsolve.formats.table import MOST_TITLES, Table, is_number
 from hopsolve.inputs.labels import Labels
 from hopsolve.problems.tours import HamiltonPath, Route, Tour
 
-_AXIS = re.compile(
-    r"(?:coord\w*?[ _.-]?)?(x|y|z|lat|lon|lng|east|north)(?:itude|gitude|g|ing|[ _.-]?coord\w*)?(?:[ _(\[].*)?"
+_AXIS = re.compile(  # a heading such as "X", "Latitude", "coord_y" or "easting (m)"
+    r"(?:coord\w*?[ _.-]?)?(x|y|z|lat|lon|lng|east|north)"
+    r"(?:itude|gitude|g|ing|[ _.-]?coord\w*)?(?:[ _(\[].*)?"
 )
 _TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?")
 _SYNONYMS = {"lng": "lon", "east": "x", "north": "y"}
@@ -46,6 +47,8 @@ def holds_points(table: Table) -> bool:
     if not 2 <= len(numbers) <= 4 or len(last) > min(len(numbers) + 1, 4):
         return False
     rows = [table.values(k) for k in range(_first_row(table), min(len(table), MOST_TITLES + 6))]
+    if len(rows[0]) == 2 < len(numbers):  # the counts of a graph, above its edges
+        return False
     above = set(table.values(max(_first_row(table) - 1, 0)))
     if len({row[0] for row in rows if not is_number(row[0])} & above) > 1:  # columns of cities
         return False

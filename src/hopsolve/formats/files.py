@@ -1,4 +1,4 @@
-"""`read` and `write`, and the table of formats."""
+"""`read`, and the tables of the formats that hold matrices and of what they can be read as."""
 
 from __future__ import annotations
 
@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hopsolve.core.errors import InputError, show
-from hopsolve.core.files import as_path, extension, read_text, write_lines
+from hopsolve.core.files import as_path, extension, read_text
 from hopsolve.formats import (
-    answers,
     classics,
     csv_matrix,
     csv_points,
@@ -27,7 +26,6 @@ from hopsolve.formats.classics import BY_KIND, CLASSICS, ROUTE_OPTIONS, read_cla
 from hopsolve.formats.listing import Draft, Listing
 from hopsolve.formats.notes import read_note
 from hopsolve.formats.programs import (
-    MODEL_FORMATS,
     PROGRAM_FORMATS,
     announced,
     as_program,
@@ -39,11 +37,9 @@ from hopsolve.formats.table import COMMENT, Table
 from hopsolve.inputs.labels import Numbering, as_labels
 from hopsolve.problems.knapsack import Knapsack
 from hopsolve.problems.partition import Partition
-from hopsolve.problems.placement import Placement
 from hopsolve.problems.program import as_sense
 from hopsolve.problems.sets import Clique, IndependentSet, VertexCover
-from hopsolve.problems.stated import Stated, as_problem
-from hopsolve.problems.timetable import Schedule
+from hopsolve.problems.stated import Stated
 from hopsolve.problems.tours import HamiltonPath, Tour
 
 
@@ -106,7 +102,7 @@ KINDS = {
 }
 
 
-def _chosen(given: Any, argument: str, choices: Any) -> str | None:
+def chosen(given: Any, argument: str, choices: Any) -> str | None:
     if given is None:
         return None
     name = _ALIASES.get(given.lower(), given.lower()) if isinstance(given, str) else None
@@ -150,8 +146,8 @@ def load(
 ) -> tuple[Stated, str]:
     """Like `read`, but also says which format the file was taken for."""
     path = as_path(given)
-    kind = _chosen(problem, "problem", (*KINDS, *BY_KIND, "program"))
-    name, text = _chosen(format, "format", _NAMES), read_text(path)
+    kind = chosen(problem, "problem", (*KINDS, *BY_KIND, "program"))
+    name, text = chosen(format, "format", _NAMES), read_text(path)
     name = name or classics.announced(path, text) or announced(path, text)
     if not name and kind in ROUTE_OPTIONS and _holds_points(path, text):
         name = "csv-points"
@@ -228,7 +224,7 @@ def _load_matrix(
     name = name or detection.by_signature(path, text)
     table = Table(path, text, FORMATS[name].comment if name else COMMENT)
     note = read_note(table)
-    noted_kind = _chosen(note.get("problem"), f"{path}: problem", KINDS)
+    noted_kind = chosen(note.get("problem"), f"{path}: problem", KINDS)
     name = name or detection.by_shape(table, kind or noted_kind)
     listing = FORMATS[name].read(table)
     own_kind = noted_kind or FORMATS[name].kind or _KIND_BY_EXTENSION.get(extension(path))
@@ -279,57 +275,3 @@ def _relabelled(listing: Listing, note: dict[str, Any]) -> Listing:
             f"the 'hopsolve:' comment names {len(names)} variables of {listing.form.size}"
         )
     return listing._replace(labels=names)
-
-
-_WRITABLE = {name: entry.extensions for name, entry in FORMATS.items()}
-_WRITABLE |= {name: (f".{name}",) for name in MODEL_FORMATS}
-_WRITABLE |= {name: entry.extensions for name, entry in CLASSICS.items() if entry.write}
-
-
-def format_to_write(path: Path, format: str | None) -> str:
-    by_extension = (name for name, own in _WRITABLE.items() if extension(path) in own)
-    name = _chosen(format, "format", _WRITABLE) or next(by_extension, None)
-    if name is None:
-        known = ", ".join(f"{own[0]} ({name})" for name, own in _WRITABLE.items())
-        raise InputError(f"{path}: the name does not choose a format; end it in one of {known}")
-    return name
-
-
-def _lines(problem: Stated, path: Path, name: str) -> Iterator[str]:
-    if name in MODEL_FORMATS:
-        return MODEL_FORMATS[name].write(Sheet.of(problem))
-    if name in CLASSICS:
-        _, kinds, _, _, write_own = CLASSICS[name]
-        if problem.kind not in kinds or write_own is None:
-            raise InputError(f"{path}: {name} holds a {kinds[0]}, not a {problem.kind}")
-        return write_own(problem)
-    problem = problem.program() if FORMATS[name].kind == "qubo" else problem
-    if isinstance(problem, Placement | Schedule) or problem.kind in ("program", "knapsack"):
-        raise InputError(
-            f"{path}: {name} has no place for constraints or integers; "
-            "write a .lp, .mps or .qplib file"
-        )
-    is_for_graphs = name in ("rudy", "dimacs", "metis")
-    if is_for_graphs and (problem.kind == "qubo" or (problem.kind == "ising" and name != "rudy")):
-        raise InputError(
-            f"{path}: {name} holds graphs, not QUBOs; write a .qubo, .sparse or .mtx file"
-        )
-    return FORMATS[name].write(Draft.of(problem))
-
-
-def write(problem: Any, path: str | PathLike[str], *, format: str | None = None) -> None:
-    """Write a problem or a `Model` so that `read` gives the same problem over the same variables.
-
-    The extension chooses the format, unless `format` does. A format for QUBOs or programs gets the
-    problem's `program()`. The file is replaced only once it is whole.
-
-    Given a `Result`, it writes the answer, for `read_answer`: as .tour (TSPLIB), .sln (QAPLIB), .xml
-    (XHSTT), .csv or .sol where that suits the problem, and otherwise the whole result as JSON.
-    """
-    path = as_path(path)
-    if hasattr(problem, "stop_reason"):
-        if format is not None:
-            raise InputError("format is for problems; the extension chooses it for a result")
-        answers.write_answer(problem, path)
-    else:
-        write_lines(path, _lines(as_problem(problem), path, format_to_write(path, format)))

@@ -1,4 +1,4 @@
-"""Pisinger's knapsacks: `n capacity`, a row `profit weight` for each item, and perhaps an answer."""
+"""Pisinger's knapsacks: `n capacity`, a row `profit weight` for each item, and any answer."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The answers of tours, layouts, matchings and timetables as rows of labels, and as JSON has them."""
+"""The answers of tours, layouts, matchings and timetables as rows of labels, in CSV or JSON."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def _state(rows: list[Any], problem: Placement | Schedule, path: Path) -> Array:
         return problem.state(named, str(path))
     if len({item for item, _ in named}) < len(named):
         raise InputError(f"{path} lists a {problem.axes[0]} twice")
-    return problem.state(dict(named), str(path))
+    return problem.state({pair[0]: pair[1] for pair in named}, str(path))
 
 
 def from_answer(answer: Any, problem: Placement | Schedule, path: Path) -> Array:

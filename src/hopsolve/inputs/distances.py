@@ -130,7 +130,7 @@ def _from_matrix(given: Any) -> Distances:
 
 
 def _filled(edges: Sparse, is_two_way: bool) -> Floats:
-    """With the shortest of parallel edges. A two-way edge serves where its reverse is not listed."""
+    """With the shortest of parallel edges. A two-way edge stands in for a missing reverse."""
     check_size("distances", edges.size, edges.size**2)
     matrix = np.full((edges.size, edges.size), np.inf)
     with np.errstate(invalid="ignore"):  # a NaN is reported later, by name

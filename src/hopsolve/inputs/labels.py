@@ -55,3 +55,10 @@ class Numbering:
             raise InputError(
                 f"{argument} holds a label that cannot be a dict key: {error}"
             ) from None
+
+
+def as_pairs(given: Any, argument: str) -> list[tuple[Any, ...]]:
+    pairs = [tuple(p) if np.iterable(p) else () for p in given] if np.iterable(given) else [()]
+    if any(len(pair) != 2 for pair in pairs):
+        raise InputError(f"{argument} must list pairs of labels, not {show(given)}")
+    return pairs

@@ -235,7 +235,7 @@ def anneal(
 def tabu(
     layout: Layout, state: Arrangement, releases: Array, tenure: int, steps: int, seed: int
 ) -> None:
-    """Always make the best swap of two items that have not traded lately, or one that sets a record.
+    """Always make the best swap of two items that have not traded lately, or that sets a record.
 
     `releases[i, j]` is the step from which that swap is free again. It arrives as 0, and as
     infinity for swaps that are never to be made, such as those with j up to i.

@@ -71,7 +71,7 @@ class Derived(Program):
         offset: float = 0.0,
     ) -> None:
         if form is None:
-            form = Sparse(len(names), *np.empty((2, 0), np.intp), np.empty(0))
+            form = Sparse(len(names), np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
         # The source's scale bounds the sums at feasible points, which is where proofs are made.
         BinaryProblem.__init__(self, Terms(form, linear, names, source.scale), offset, source.sense)
         parts, sides = zip(*(each.constraints() for each in rows), strict=True)

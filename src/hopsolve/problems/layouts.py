@@ -169,8 +169,8 @@ class GraphMatching(Layout):
     """Match the nodes of two weighted graphs so that their adjacency matrices differ least.
 
     The objective is the sum of the squared differences, over ordered pairs of nodes. Graphs are as
-    for `MaxCut`; the smaller one is thought of as filled up with nodes that have no edges. An answer
-    maps nodes of `a` to nodes of `b`.
+    for `MaxCut`; the smaller one is thought of as filled up with nodes that have no edges. An
+    answer maps nodes of `a` to nodes of `b`.
 
     >>> GraphMatching([(1, 2, 5.0)], [("x", "y", 4.0)]).objective({1: "y", 2: "x"})
     2.0
@@ -191,7 +191,7 @@ class GraphMatching(Layout):
     def _join(self, matrices: list[Floats], labels: list[Labels]) -> None:
         both = scale_of(matrices[0]).joined(scale_of(matrices[1]))
         scale = _product_scale(both, both._replace(total=2 * both.total, peak=2 * both.peak))
-        Placement.__init__(self, *labels, scale, matrices=tuple(matrices))
+        Placement.__init__(self, labels[0], labels[1], scale, matrices=tuple(matrices))
 
     @classmethod
     def from_points(cls, a: Any, b: Any) -> GraphMatching:

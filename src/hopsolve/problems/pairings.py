@@ -9,6 +9,7 @@ import numpy as np
 
 from hopsolve.core.arrays import Array
 from hopsolve.core.errors import InputError, show
+from hopsolve.inputs.labels import as_pairs
 from hopsolve.inputs.numbers import Scale, check_numbers
 from hopsolve.inputs.tables import as_table
 from hopsolve.problems.derived import Derived, Rows
@@ -57,16 +58,15 @@ class Assignment(Pairing):
     def __init__(self, cost: Any, *, forbidden: Any = None, sense: str = "min") -> None:
         worst = np.inf if as_sense(sense) == "min" else -np.inf
         if np.ma.isMaskedArray(cost):
-            cost = cost.astype(float).filled(worst)
+            cost = np.ma.filled(cost.astype(float), worst)
         rows, columns, keys, costs = as_table(cost, "cost")
         super().__init__(rows, columns, Scale(), keys=keys, sense=sense)
         is_forbidden = costs == worst
         if forbidden is not None:
-            if not np.iterable(forbidden) or any(
-                np.shape(p)[:1] != (2,) for p in _cells(forbidden)
-            ):
-                raise InputError(f"forbidden must list pairs (row, column), not {show(forbidden)}")
-            items, places = (self._find(k, (p[k] for p in forbidden), "forbidden") for k in (0, 1))
+            pairs = as_pairs(forbidden, "forbidden")
+            items, places = (
+                self._find(k, (pair[k] for pair in pairs), "forbidden") for k in (0, 1)
+            )
             listed = np.arange(costs.size) if keys is None else keys
             is_forbidden |= np.isin(listed, items.astype(np.int64) * self.width + places)
         costs[is_forbidden] = 0
@@ -81,11 +81,6 @@ class Assignment(Pairing):
             is_forbidden=is_forbidden if is_forbidden.any() else None,
             _scale=scale._replace(total=min(scale.total, scale.peak * min(self.size, self.width))),
         )
-
-
-def _cells(pairs: Any) -> list[Any]:
-    """Each pair as a list of blanks, so that labels that are tuples add no axis."""
-    return [[None] * len(pair) if hasattr(pair, "__len__") else None for pair in pairs]
 
 
 class Crossbar(Pairing):

@@ -96,7 +96,8 @@ class Placement(Stated):
         lacking = np.flatnonzero(~is_placed & (self.is_full and self.size <= self.width))
         item, place = self.axes
         return {f"{item}[{self.items[k]}]": 1.0 for k in lacking.tolist()} | {
-            f"{place}[{self.places[k]}]": abs(float(excess[k])) for k in excess.nonzero()[0]
+            f"{place}[{self.places[k]}]": abs(float(excess[k]))
+            for k in excess.nonzero()[0].tolist()
         }
 
     def _matching_rows(self) -> list[Rows]:

@@ -42,7 +42,8 @@ class Queens(Placement):
         rows, violations = np.flatnonzero(state >= 0), self._broken(state)
         for names, owners in self._diagonals(rows, state[rows]):
             counts = np.bincount(owners)
-            violations |= {names[k]: counts.item(k) - 1.0 for k in np.flatnonzero(counts > 1)}
+            crowded = np.flatnonzero(counts > 1).tolist()
+            violations |= {names[k]: counts.item(k) - 1.0 for k in crowded}
         return 0.0, violations
 
     def answer(self, state: Array) -> list[int | None]:

@@ -54,7 +54,7 @@ class Schedule(Stated):
     courses: list[Course]
     rooms: Labels
     periods: Labels
-    resources: Labels  # the rooms come first
+    resources: Sequence[tuple[str, Hashable]]  # the rooms come first
     uses: Compressed  # of each course, its room apart
     owners: Array  # each lesson's course
 
@@ -130,15 +130,15 @@ class Schedule(Stated):
 
     @cached_property
     def cell_names(self) -> Sequence[str]:
-        axes = ((word, ((label,), self.periods)) for word, label in self.resources)  # type: ignore[misc]
-        return BlockNames([Block(*each) for each in axes])
+        return BlockNames([Block(word, ((name,), self.periods)) for word, name in self.resources])
 
     def course_name(self, course: int) -> str:
         return f"lessons[{','.join(map(str, self.courses[course].label))}]"
 
     def judge(self, state: Array) -> tuple[float, dict[str, float]]:
         counts = np.bincount(self.cells(self.owners[state >= 0], state[state >= 0])[0])
-        clashes = {self.cell_names[k]: counts.item(k) - 1.0 for k in np.flatnonzero(counts > 1)}
+        crowded = np.flatnonzero(counts > 1).tolist()
+        clashes = {self.cell_names[k]: counts.item(k) - 1.0 for k in crowded}
         missing = Counter(map(self.course_name, self.owners[state < 0].tolist()))
         return 0.0, clashes | {name: float(count) for name, count in missing.items()}
 
@@ -165,7 +165,10 @@ class Schedule(Stated):
 
     def _matched(self, entries: list[Any], argument: str) -> tuple[Array, Array]:
         """A lesson counts for a course whose room or period is given before any other."""
-        if not all(np.iterable(entry) and len(entry) > 1 + bool(self.rooms) for entry in entries):
+        if not all(
+            isinstance(entry, tuple | list) and len(entry) > 1 + bool(self.rooms)
+            for entry in entries
+        ):
             raise InputError(f"{argument} must list lessons as an answer does, or be a 0-1 vector")
         periods = Numbering(self.periods, "a period").positions((e[-1] for e in entries), argument)
         rooms = np.zeros_like(periods)

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import cached_property
+from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
 
 from hopsolve.core.arrays import Array
-from hopsolve.core.errors import InputError, show
+from hopsolve.core.errors import InputError
 from hopsolve.core.forms import Kronecker
 from hopsolve.core.limits import check_size
 from hopsolve.inputs.distances import Distances, as_distances
-from hopsolve.inputs.labels import Labels
+from hopsolve.inputs.labels import Labels, as_pairs
 from hopsolve.problems.chains import chains_of
 from hopsolve.problems.derived import Derived, Rows
 from hopsolve.problems.edges import EdgeNames
@@ -33,12 +34,9 @@ class Route(Placement):
     def __init__(self, lengths: Distances, fixed: Any, start: Any = None, end: Any = None) -> None:
         cities = lengths.labels
         super().__init__(range(len(cities)), cities, lengths.scale, lengths=lengths)
-        fixed = () if fixed is None else fixed
-        if not np.iterable(fixed) or not all(np.iterable(p) and len(p) == 2 for p in fixed):
-            raise InputError(f"fixed must be a list of pairs of cities, not {show(fixed)}")
         pairs = np.empty((0, 2), np.int32)
-        if len(fixed):
-            pairs = self._find(1, (city for pair in fixed for city in pair), "fixed").reshape(-1, 2)
+        if fixed is not None and (listed := as_pairs(fixed, "fixed")):
+            pairs = self._find(1, chain.from_iterable(listed), "fixed").reshape(-1, 2)
             pairs = np.unique(np.sort(pairs) if lengths.is_symmetric else pairs, axis=0)
         named = ("start", start), ("end", end)
         ends = tuple(None if c is None else int(self._find(1, [c], name)[0]) for name, c in named)
@@ -108,7 +106,7 @@ class Route(Placement):
 
     def judge(self, state: Array) -> tuple[float, dict[str, float]]:
         (tails, heads), violations, cities = self._steps(state), self._broken(state), self.names
-        broken = []
+        broken: list[tuple[Any, ...]] = []
         if self.fixed.size:
             is_kept = np.isin(self._keys(*self.fixed.T), self._keys(tails, heads))
             broken += [("fixed", *pair) for pair in self.fixed[~is_kept]]

@@ -13,8 +13,8 @@ from hopsolve.kernels import packing
 from hopsolve.kernels.packing import THREADS, WARP
 from hopsolve.linalg.network import Network
 
-# Ticks, fitted on an H200: of a block, of each bit of its sums for each coupling and round of adding
-# up, and of a block of edges for scoring, as a share of every sweep.
+# Ticks, fitted on an H200: of a block, of each bit of its sums for each coupling and round of
+# adding up, and of a block of edges for scoring, as a share of every sweep.
 _BLOCK, _BIT, _SCORING = 590.0, 9.5, 128.0
 _FINISH = 4  # the couplings that the rest of an update is worth
 

@@ -112,7 +112,7 @@ class _Evolution:
 
     def run_pool(self, work: float, end: float, arrivals: Callable[[], list[Array]]) -> Steps[None]:
         """The best order so far joins once the pool has gone stale without it."""
-        island, luck, pool, stale = self.island, self._luck, list[_Member](), 0
+        island, luck, pool, stale = self.island, self._luck, list[_Member](), 0.0
         elder, born = self.best, 0
         while not self.is_done and island.remaining > 0 and island.spent < end:
             for order in arrivals():

@@ -1,4 +1,4 @@
-"""What `auto` does with the queens: it seats them greedily, and trades columns until all is calm."""
+"""What `auto` does with the queens: it seats them greedily, and then trades columns."""
 
 from __future__ import annotations
 

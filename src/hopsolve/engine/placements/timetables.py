@@ -59,7 +59,7 @@ class _Demands:
                 not is_pool
             )
         elif (counts := np.bincount(cells)).max(initial=0) > 1:
-            taken, lessons = counts.argmax()[None], pinned[users[cells == counts.argmax()]]
+            taken, lessons = np.array([counts.argmax()]), pinned[users[cells == counts.argmax()]]
         else:
             return None
         courses = map(problem.course_name, np.unique(problem.owners[lessons]).tolist())

@@ -41,7 +41,7 @@ def _matrix(problem: Route) -> Floats:
 
 
 def _twins(points: Floats, pinned: Array) -> Array:
-    """Pins that chain points that coincide, which would otherwise be each other's only candidates."""
+    """Pins that chain points that coincide, or they would be each other's only candidates."""
     keys = np.einsum("ij,j->i", points, np.sqrt(np.arange(2.0, points.shape[1] + 2)))
     keys[pinned[pinned < keys.size]] = np.nan
     order = keys.argsort()
