@@ -24,13 +24,15 @@ def has_avx2():
     )
 
 
+@pytest.mark.timeout(600)
 @pytest.mark.parametrize("name", SETTINGS)
 def test_kernels_and_reductions_hold(name):
     if name == "AVX2" and not has_avx2():
         pytest.skip("this processor has no AVX2")
     tests = ["tests/test_kernels.py", "tests/test_presolve.py", "tests/test_solving.py"]
     if name == "bounds":
-        tests += [f"tests/test_{part}.py" for part in ("constraints", "graph_problems", "networks")]
+        parts = "constraints", "graph_problems", "networks", "routes", "placements"
+        tests += [f"tests/test_{part}.py" for part in parts]
     finished = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-x", "-k", "not dwave and not planted", *tests],
         env=os.environ | SETTINGS[name],

@@ -47,6 +47,8 @@ def pack(findings: Findings, work: float) -> Steps[bool]:
     states = np.array([[weights[:split].sum() - capacity, profits[:split].sum(), -1.0]])
     history, used, best = np.empty((1024, 2), np.int32), 0, -inf
     low, high, end = split, split, island.spent + work  # the items taken up are from low to high
+    relaxed = states[0, 1] - states[0, 0] * rates[split + 1]  # with a part of the next item
+    findings.raise_bound(base - relaxed - 1e-12 * (abs(base) + relaxed))
     yield 30 * CALL + 60 * system.size
     while len(states):
         fitting = int(states[:, 0].searchsorted(0, "right")) - 1

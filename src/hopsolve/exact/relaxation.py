@@ -14,6 +14,7 @@ from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.linalg.system import System
 
 LARGEST = 1_000_000  # entries
+_WIDEST, _COLUMNS_PER_ROW = 15_000, 1000
 _MARGIN = 2e7  # ticks before the limit in which it rests, as its steps vary much in length
 _OPTIONS = {"output_flag": False, "presolve": "off", "solver": "simplex", "threads": 1}
 
@@ -35,6 +36,13 @@ class Pricing(NamedTuple):
         error = (sizes.sum() + np.abs(linear).sum()) * 2.0**-51 * np.sqrt(system.rows.height + 64)
         bound = np.minimum(costs, 0).sum() - (prices * sides).sum() - error
         return cls(prices, costs, offset + float(bound))
+
+
+def is_affordable(system: System) -> bool:
+    """With many columns to each row, one step of HiGHS's dual simplex takes time in the square of
+    their number, and cannot be interrupted."""
+    is_wide = system.size > max(_WIDEST, _COLUMNS_PER_ROW * system.rows.height)
+    return system.rows.values.size <= LARGEST and not is_wide
 
 
 class Relaxation:

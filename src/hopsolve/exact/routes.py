@@ -13,7 +13,7 @@ from hopsolve.kernels.recursions import extend_paths
 from hopsolve.problems.tours import Route
 
 LARGEST = 22  # cities of a tour, whose table takes 350 MB
-_MOST_BOUNDING = 1e8  # ticks
+_MOST_BOUNDING = 3e8  # ticks
 
 
 def proof_work(problem: Route) -> float:
@@ -68,7 +68,7 @@ def raise_bound(problem: Route, island: Island) -> Steps[tuple[Array, Array] | N
     lengths, work = problem.lengths, dense_work(problem.size, problem.size)
     if lengths.scale.peak == 0:
         island.bound = 0.0
-    if lengths.is_symmetric or work > min(island.remaining / 20, _MOST_BOUNDING):
+    if lengths.is_symmetric or work > min(island.remaining / 3, _MOST_BOUNDING):
         return None
     matrix = _closed_matrix(problem)
     if (arcs := cheapest_pairs(matrix)) is None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +34,7 @@ CLASSICS = {
     "orlib-hdtt": Classic(hdtt.read, ("timetable",), ("classes", "periods")),
     "xhstt": Classic(xhstt.read, ("timetable",), ("instance",)),
 }
+_SIZE_ALONE = re.compile(r"\D*+\d+[ \t,;]*\n")
 BY_KIND = {"quadratic-assignment": "qaplib", "knapsack": "pisinger", "timetable": "orlib-hdtt"}
 _NAMED = {
     "pisinger": re.compile(r"knappi|.*(?<![a-z])kp(?![a-z])"),
@@ -48,8 +48,17 @@ def announced(path: Path, text: str) -> str | None:
         return "tsplib"
     if xhstt.START.search(text, 0, HEAD):
         return "xhstt"
-    named = (name for name, entry in CLASSICS.items() if extension(path) in entry.extensions)
-    return None if extension(path) == ".dat" else next(named, None)
+    if extension(path) == ".dat":
+        return "qaplib" if _SIZE_ALONE.match(text[:HEAD]) and _facilities(path, text) else None
+    return next((name for name, own in CLASSICS.items() if extension(path) in own.extensions), None)
+
+
+def _facilities(path: Path, text: str) -> int:
+    """0 unless it is a QAPLIB file."""
+    try:
+        return qaplib.read(path, text, None, {}).size
+    except InputError:
+        return 0
 
 
 def guessed(path: Path, text: str) -> str | None:
@@ -57,12 +66,8 @@ def guessed(path: Path, text: str) -> str | None:
     for name, pattern in _NAMED.items():
         if pattern.match(path.name.lower()):
             return name
-    if extension(path) == ".dat" and re.search(r"(?m)\A(^[^\d\n]*\n)*\s*\d+[\s,;]*$", text[:HEAD]):
-        return "qaplib"
-    with suppress(InputError):
-        if qaplib.read(path, text, None, {}).size > 3:
-            return "qaplib"
-    return None
+    is_damaged = extension(path) == ".dat" and _SIZE_ALONE.match(text[:HEAD])
+    return "qaplib" if is_damaged or _facilities(path, text) > 3 else None
 
 
 def read_classic(

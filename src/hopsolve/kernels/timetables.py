@@ -163,11 +163,11 @@ def seat_queens(columns: Array, lines: Array, first: int, end: int, seed: int) -
 
 
 @kernel
-def calm_queens(columns: Array, lines: Array, tries: int, seed: int) -> bool:
-    """Trade the column of each attacked queen with random others, while that adds
+def calm_queens(columns: Array, lines: Array, first: int, end: int, tries: int, seed: int) -> bool:
+    """Trade the column of each attacked queen in these rows with random others, while that adds
     no attack. Returns whether none of them was attacked."""
     random, is_calm = np.uint64(seed), True
-    for row in range(columns.size):
+    for row in range(first, end):
         for _ in range(tries):
             if _attackers(lines, row, signed(columns[row])) == 2:
                 break

@@ -106,7 +106,7 @@ class Evolution:
             arms.append(_Arm(step, min(2 * (problem.digits.lengths > 1).mean() + 0.1, 1), later))
         # The relaxation of a graph of conflicts is one half everywhere, which tells nothing.
         is_graph = structure.is_conflict.all() and (system.rows.lengths == 2).all()
-        if system.rows.values.size <= relaxation.LARGEST and not is_graph:
+        if relaxation.is_affordable(system) and not is_graph:
             arms.append(_Arm(guide.solve_root, 0.7, soon, guide.is_unsolved))
             arms.append(_Arm(guide.search_core, 0.15, later, guide.is_solved))
             arms.append(_Arm(guide.search_dive, 0.12, later, guide.is_solved))

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
+from zlib import crc32
 
 import numpy as np
 
+from hopsolve.core.arrays import Array
 from hopsolve.core.protocols import Request
 from hopsolve.core.steps import CALL, Island, Plan, Steps, slowness
 from hopsolve.kernels.timetables import calm_queens, seat_queens
@@ -21,28 +24,38 @@ def plan_queens(problem: Queens, request: Request) -> Plan | None:
     return None if is_listed else partial(_plan, problem, request)
 
 
+def _parts(island: Island, size: int, each: float) -> Iterator[tuple[int, int]]:
+    """Ranges of rows that each fill a slice."""
+    first = 0
+    while first < size:
+        end = min(first + 1 + int(island.slice / each), size)
+        yield first, end
+        first = end
+
+
+def _attempt(island: Island, size: int, each: float) -> Steps[Array | None]:
+    columns, lines = np.arange(size, dtype=np.int32), np.zeros((2, 2 * size - 1), np.int32)
+    for first, end in _parts(island, size, each):
+        seat_queens(columns, lines, first, end, island.seed())
+        yield 3 * CALL + (end - first) * each
+    for _ in range(_PASSES):
+        is_calm = True
+        for first, end in _parts(island, size, each / 8):
+            is_calm &= calm_queens(columns, lines, first, end, _TRIES, island.seed())
+            yield 2 * CALL + each * ((end - first) / 8 + _TRIES)
+        if is_calm:
+            return columns
+    return None
+
+
 def _plan(problem: Queens, request: Request, island: Island) -> Steps[None]:
     size, each = problem.size, 40 * slowness(20 * problem.size)
     island.bound, island.patience = 0.0, 1e8 + 100 * each * size
     yield from island.count_sweeps(each * size)
-    found: list[bytes] = []
-    while island.remaining > 0:
-        columns, lines = np.arange(size, dtype=np.int32), np.zeros((2, 2 * size - 1), np.int32)
-        first = 0
-        while first < size and island.remaining > 0:
-            end = min(first + 1 + int(island.slice / each), size)
-            seat_queens(columns, lines, first, end, island.seed())
-            yield 3 * CALL + (end - first) * each
-            first = end
-        for _ in range(_PASSES * (first == size)):
-            is_calm = calm_queens(columns, lines, _TRIES, island.seed())
-            yield 2 * CALL + each * (size / 8 + _TRIES)
-            if is_calm:
-                island.announce(columns)
-                yield 30 * CALL + 30 * size
-                found.append(columns.tobytes())
-                break
-        if len(found) >= request.solutions and request.min_distance == 1:
-            island.proved = len(set(found)) >= request.solutions
-            if island.proved:
-                return
+    found: set[int] = set()
+    while island.remaining > 0 and not island.proved:
+        if (columns := (yield from _attempt(island, size, each))) is not None:
+            found.add(crc32(columns.data))
+            island.announce(columns)
+            island.proved = len(found) >= request.solutions and request.min_distance == 1
+            yield 30 * CALL + 30 * size

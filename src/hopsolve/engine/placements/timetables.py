@@ -21,7 +21,7 @@ from hopsolve.linalg.system import transposed
 from hopsolve.problems.timetable import FREE, Schedule
 
 _MOST_PROVED = 300  # bits: the program can prove that so small a timetable has no answer
-_TEMPERATURES = 0.2, 0.16, 0.24, 0.12, 0.3
+_TEMPERATURES = 0.5, 0.4, 0.65, 0.3, 0.45, 0.85, 0.35, 0.2  # the best lies in a narrow band
 _FIRST_SWEEPS, _GROWTH = 30, 1.2
 
 

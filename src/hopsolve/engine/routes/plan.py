@@ -10,7 +10,7 @@ import numpy as np
 
 from hopsolve.core.arrays import Array
 from hopsolve.core.protocols import Request
-from hopsolve.core.steps import CALL, GRACE, Island, Plan, Steps
+from hopsolve.core.steps import CALL, GRACE, Island, Plan, Steps, slowness
 from hopsolve.engine.routes.atlas import Atlas
 from hopsolve.engine.routes.chained import Chained
 from hopsolve.engine.routes.herds import breed
@@ -88,7 +88,7 @@ class _Search:
     def __init__(self, atlas: Atlas, request: Request, island: Island) -> None:
         self.atlas, self.request, self.island = atlas, request, island
         self.chained, self._judging = Chained(atlas), 40 * CALL + 60 * atlas.size
-        self._offered, self._due = inf, 0.0
+        self._offered, self._due, self._herd_length = inf, 0.0, inf
         self._seen: set[float] = set()
 
     def _offer(self, is_forced: bool = False) -> Steps[None]:
@@ -127,6 +127,7 @@ class _Search:
 
     def _report(self, herd: Herd) -> Steps[None]:
         ranking = herd.lengths.argsort()
+        self._herd_length = float(np.median(herd.lengths))
         if herd.lengths[ranking[0]] < self.chained.length - 1e-12 * abs(self.chained.length):
             yield from self.take(herd.orders[ranking[0]])
         for tour in ranking[: self.request.solutions * (self.request.solutions > 1)]:
@@ -149,7 +150,10 @@ class _Search:
         """A herd that the limit cuts short is wasted, so the last one is sized to end in time."""
         island, size = self.island, self.atlas.size
         most = min(_LARGEST_HERD, int(_HERD_NODES / size))
-        count, each = _LEAST_HERD, _HERD_WORK * size**1.4
+        count, each = (
+            _LEAST_HERD,
+            _HERD_WORK * size**1.4 * slowness(self.atlas.map.values.nbytes / 8),
+        )
         while island.remaining > 0:
             affordable = island.remaining / each
             if affordable < (1 + _GROWTH) * 1.3 * count:
@@ -157,10 +161,11 @@ class _Search:
             if not _LEAST_HERD <= count <= most:
                 yield from self.kick(max(island.spent, _FIRST_KICKS * island.sweep_work))
                 continue
-            before = island.spent
+            before, length = island.spent, self.chained.length
             yield from breed(self.atlas, island, count, self.chained.order, self._report)
             each = 1.15 * (island.spent - before) / count
-            yield from self.kick(0.05 * (island.spent - before))
+            is_behind = self._herd_length > length + 1e-3 * abs(length)  # as on random matrices
+            yield from self.kick((2.0 if is_behind else 0.05) * (island.spent - before))
             if self.request.solutions > 1:
                 yield from self._offer_neighbours()
             count = min(_GROWTH * count, most)
