@@ -21,6 +21,7 @@ from benchmarks import (
 )
 from benchmarks.costs import costs
 from benchmarks.instances import Instance, Loader
+from benchmarks.networks import networks
 from benchmarks.quality import quality
 from benchmarks.races import race
 
@@ -34,7 +35,17 @@ _TABULATED = {
     "layouts": (classic_suites.layout, classic_suites.layouts_table),
     "tours": (classic_suites.tour, classic_suites.tours_table),
 }
-SUITES = ("hard", "easy", "quality", "costs", *_TABULATED, "mandoi", "million", "proofs")
+SUITES = (
+    "hard",
+    "easy",
+    "quality",
+    "costs",
+    *_TABULATED,
+    "mandoi",
+    "million",
+    "proofs",
+    "networks",
+)
 QUICK = {
     *("G27", "G55", "mesh-100x100", "power-law-3000"),
     *("G1", "G43", "g05_100.4", "be100.1.sparse", "bqp250-1.sparse", "bqp1000_1.qubo"),
@@ -79,6 +90,8 @@ def _run(suite: str, named: dict[str, Loader], data: Path | None, publishes: boo
         from benchmarks.gpu import gpu
 
         return gpu(named)
+    if suite == "networks":
+        return networks()
     if suite == "proofs":
         return classic_suites.proofs(data)
     if suite == "costs":

@@ -23,6 +23,7 @@ RACED = {
     *("3elt", "add20", "crack", "data"),
 }
 
+_MANDOIS = [name for name, method in hs.methods.items() if hasattr(method, "epochs")]
 _MILLION = """
 import resource, time, numpy as np, hopsolve as hs
 from scipy import sparse
@@ -135,9 +136,7 @@ def _cut(
 def mandoi(instances: list[Instance]) -> str:
     cases = [(instance, "auto", instance.best) for instance in instances]
     largest = max(instances, key=lambda instance: instance.size, default=None)
-    cases += [
-        (largest, name, None) for name in hs.methods if largest and name not in ("auto", "exact")
-    ]
+    cases += [(largest, name, None) for name in _MANDOIS if largest]
     rows = []
     for instance, method, target in cases:
         value, seconds = _cut(instance, method, 0.2, target)

@@ -14,7 +14,7 @@ ROOT = Path(__file__).parent.parent
 def _cache_folder():
     """Numba misses changes to a kernel's helpers in other files, so key the cache on them all."""
     digest = hashlib.sha256(os.environ.get("NUMBA_BOUNDSCHECK", "").encode())
-    for path in sorted((ROOT / "src/hopsolve/kernels").glob("*.py")):
+    for path in sorted((ROOT / "src/hopsolve/kernels").rglob("*.py")):
         digest.update(path.read_bytes())
     return str(ROOT / ".pytest_cache" / "numba" / digest.hexdigest()[:16])
 

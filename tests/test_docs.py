@@ -24,7 +24,7 @@ def _beside_the_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", [*PAGES, "docs/models.md", "docs/methods.md"])
+@pytest.mark.parametrize("page", [*PAGES, "docs/models.md", "docs/methods.md", "docs/networks.md"])
 def test_python_examples(page):
     failed, attempted = doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8")
     assert (failed, attempted > 0) == (0, True)
@@ -44,7 +44,9 @@ def test_command_examples(page):
         "AssociativeMemory",
         "Assignment",
         "Clique",
+        "ContinuousProgram",
         "Knapsack",
+        "Mapping",
         "QuadraticAssignment",
         "Queens",
         "Timetable",
@@ -79,6 +81,12 @@ def test_gallery():
     results = runpy.run_path("examples/gallery.py")["results"]
     assert all(result.status in ("optimal", "feasible") for result in results.values())
     assert Path("classics.png").stat().st_size > 20_000
+
+
+def test_deblurring():
+    names = runpy.run_path("examples/deblur.py")
+    errors = [abs(names[name] - names["sharp"]).mean() for name in ("restored", "blurred")]
+    assert errors[0] < errors[1] / 2
 
 
 def test_memory(capsys):

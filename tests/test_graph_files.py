@@ -160,4 +160,4 @@ def test_reproduce_meets_mandois_cuts(command, data):
     assert (status, len(rows), Path("r.png").exists()) == (0, 18, True)
     for row in rows:  # plain descent can end one edge short on the graph of 100 nodes
         assert row["measured"] >= row["published"] - ("stochastic" not in row["method"])
-    assert "published time" in command(f"reproduce all --data {data}")[1]
+    assert "published time" in command(f"reproduce mandoi-maxcut --data {data}")[1]

@@ -17,7 +17,7 @@ from hopsolve.schedules.weights import SCHEDULES, adiabatic
 from tests.programs import programs, ranked_values
 from tests.support import WEIGHTS, all_states, optimum, random_problem, run, values_of
 
-NAMES = [name for name in hs.methods if name not in ("auto", "exact")]
+NAMES = [name for name, method in hs.methods.items() if hasattr(method, "epochs")]
 
 
 def small_problems(most=9):

@@ -31,7 +31,7 @@ def test_kernels_and_reductions_hold(name):
         pytest.skip("this processor has no AVX2")
     tests = ["tests/test_kernels.py", "tests/test_presolve.py", "tests/test_solving.py"]
     if name == "bounds":
-        parts = "constraints", "graph_problems", "networks", "routes", "placements"
+        parts = "constraints", "graph_problems", "networks", "routes", "placements", "gee"
         tests += [f"tests/test_{part}.py" for part in parts]
     finished = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-x", "-k", "not dwave and not planted", *tests],

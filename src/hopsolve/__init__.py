@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from hopsolve.formats.writing import write
     from hopsolve.modeling.functions import abs, implies, maximum, minimum, sum_squares
     from hopsolve.modeling.model import Model
+    from hopsolve.networks.gee.annealed import Hopfield, Lagrangian, MeanField, SteepestDescent
+    from hopsolve.networks.gee.baselines import GreedyKnapsack, LPRounding, ThreeOpt, TourAnnealing
+    from hopsolve.networks.gee.mapping import Mapping
+    from hopsolve.networks.gee.tabu import Tabu
     from hopsolve.networks.mandoi import (
         Adiabatic,
         Critical,
@@ -29,6 +33,7 @@ if TYPE_CHECKING:
     )
     from hopsolve.networks.memory import AssociativeMemory
     from hopsolve.problems.coloring import Coloring
+    from hopsolve.problems.continuous import ContinuousProgram
     from hopsolve.problems.ising import Ising
     from hopsolve.problems.knapsack import Knapsack
     from hopsolve.problems.layouts import GraphMatching, QuadraticAssignment
@@ -50,19 +55,26 @@ __all__ = [
     "Auto",
     "Clique",
     "Coloring",
+    "ContinuousProgram",
     "Critical",
     "Crossbar",
     "Discrete",
     "Exact",
     "GraphMatching",
+    "GreedyKnapsack",
     "HamiltonPath",
+    "Hopfield",
     "HybridAnnealing",
     "IndependentSet",
     "InputError",
     "Ising",
     "Knapsack",
+    "LPRounding",
+    "Lagrangian",
     "Lesson",
+    "Mapping",
     "MaxCut",
+    "MeanField",
     "Model",
     "NegativeDiagonal",
     "Partition",
@@ -72,9 +84,13 @@ __all__ = [
     "Result",
     "Solution",
     "Status",
+    "SteepestDescent",
     "StochasticAnnealing",
+    "Tabu",
+    "ThreeOpt",
     "Timetable",
     "Tour",
+    "TourAnnealing",
     "VertexCover",
     "WeightAnnealing",
     "abs",
@@ -105,6 +121,17 @@ _HOMES = {
     "Knapsack": "problems.knapsack",
     "Timetable": "problems.timetable",
     "Lesson": "problems.timetable",
+    "Hopfield": "networks.gee.annealed",
+    "SteepestDescent": "networks.gee.annealed",
+    "MeanField": "networks.gee.annealed",
+    "Lagrangian": "networks.gee.annealed",
+    "Tabu": "networks.gee.tabu",
+    "Mapping": "networks.gee.mapping",
+    "ContinuousProgram": "problems.continuous",
+    "TourAnnealing": "networks.gee.baselines",
+    "ThreeOpt": "networks.gee.baselines",
+    "GreedyKnapsack": "networks.gee.baselines",
+    "LPRounding": "networks.gee.baselines",
     "AssociativeMemory": "networks.memory",
     "Adiabatic": "networks.mandoi",
     "Critical": "networks.mandoi",

@@ -11,10 +11,16 @@ from hopsolve.core.protocols import Method, Problem
 from hopsolve.engine.auto import Auto
 from hopsolve.exact.method import Exact
 from hopsolve.networks import mandoi
+from hopsolve.networks.gee import annealed, baselines, tabu
 
 _ALL: tuple[Method, ...] = (
     Auto(),
     Exact(),
+    annealed.Hopfield(),
+    annealed.SteepestDescent(),
+    annealed.MeanField(),
+    tabu.Tabu(),
+    annealed.Lagrangian(),
     mandoi.Discrete(),
     mandoi.StochasticAnnealing(),
     mandoi.WeightAnnealing(),
@@ -22,6 +28,10 @@ _ALL: tuple[Method, ...] = (
     mandoi.Adiabatic(),
     mandoi.NegativeDiagonal(),
     mandoi.Critical(),
+    baselines.TourAnnealing(),
+    baselines.ThreeOpt(),
+    baselines.GreedyKnapsack(),
+    baselines.LPRounding(),
 )
 _CLASSES = tuple(type(method) for method in _ALL)
 

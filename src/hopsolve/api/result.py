@@ -69,6 +69,7 @@ class Result(Solution):
     seed: int
     method: str
     trace: Any = field(default=None, repr=False)
+    note: str | None = None  # why a network has no feasible answer
 
     def to_json(self) -> str:
         from hopsolve.formats.results import result_json
@@ -80,7 +81,8 @@ class Result(Solution):
     ) -> Any:
         """Draw on `ax` if given, save to `path` if given, and return the Matplotlib figure.
 
-        `what` is "history", the objective against time; "answer"; or "trace". By default it is a
+        `what` is "history", the objective against time; "answer"; "trace"; or "forming", the
+        state of one of Gee's networks on its way. By default it is a
         trace if there is one, the answer unless the problem is a program or a max-cut, and
         otherwise the history.
         """
@@ -89,6 +91,7 @@ class Result(Solution):
         problem: Any = self.problem
         draw = answers.drawing_for(problem)
         choices = ["trace"] * (self.trace is not None) + ["answer"] * (draw is not None)
+        choices += ["forming"] * hasattr(self.trace, "paths")
         usual = choices[0] if choices and (self.trace or problem.kind != "max-cut") else "history"
         if (what := what or usual) not in (*choices, "history"):
             raise InputError(
@@ -97,6 +100,12 @@ class Result(Solution):
         ax = ax or figures.new_axes()
         if what == "trace":
             traces.draw_trace(ax, self.trace.energies)
+        elif what == "forming":
+            is_grid = hasattr(problem, "places") and problem.keys is None
+            x = problem.encoded(self.state)
+            traces.draw_forming(
+                ax, self.trace, x, (problem.size, problem.width) if is_grid else None
+            )
         elif what == "answer" and draw is not None:
             draw(ax, problem, self.state)
         else:

@@ -144,4 +144,5 @@ def _result(run: Run, method: Method) -> Result:
         seed=run.request.seed,
         method=method.name,
         trace=run.trace,
+        note=run.note if best.violations or run.reason == "failed" else None,
     )

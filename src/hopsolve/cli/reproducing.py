@@ -13,39 +13,52 @@ from hopsolve.cli.commands import print_json
 from hopsolve.core.errors import InputError, show
 from hopsolve.experiments.index import EXPERIMENTS
 from hopsolve.experiments.table import Comparison
-from hopsolve.plots.figures import check_picture_path, new_axes, save
+from hopsolve.plots.figures import check_picture_path, save
 
-_HEADER = "case", "method", "published", "measured", "published time", "time"
+_HEADER = "case", "method", "published", "measured", "published time", "time", ""
+
+
+def _figure(value: float | None, error: float | None) -> str:
+    if value is None:
+        return ""
+    return text.number(round(value, 3)) if error is None else f"{value:.2f} ± {error:.2f}"
 
 
 def _table(rows: list[Comparison]) -> str:
+    """Without the columns that are empty."""
     cells = [_HEADER] + [
         (
-            case,
-            method,
-            text.number(published),
-            text.number(measured),
-            f"{theirs:.2f} s",
-            f"{ours:.3f} s",
+            *(row.case, row.method),
+            *(_figure(row.published, row.published_error), _figure(row.measured, row.error)),
+            "" if row.published_seconds is None else f"{row.published_seconds:.2f} s",
+            *(f"{row.seconds:.3f} s", row.remark),
         )
-        for case, method, published, measured, theirs, ours in rows
+        for row in rows
     ]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)
+    columns = [column for column in zip(*cells, strict=True) if any(column[1:])]
+    padded = ([cell.ljust(max(map(len, column))) for cell in column] for column in columns)
+    return "\n".join("  ".join(line).rstrip() for line in zip(*padded, strict=True))
 
 
-def _plot(rows: list[Comparison], path: Path) -> None:
-    ax, cases = new_axes(), list(dict.fromkeys(row.case for row in rows))
-    methods = list(dict.fromkeys(row.method for row in rows))
-    for place, method in enumerate(methods):
-        own = [row for row in rows if row.method == method]
-        at = np.array([cases.index(row.case) for row in own]) + 0.15 * (place - len(methods) / 2)
-        ax.plot(at, [100 * (row.measured / row.published - 1) for row in own], "o", label=method)
-    ax.axhline(0, color="0.6")
-    ax.set_xticks(range(len(cases)), cases, fontsize=8)
-    ax.set_ylabel("measured over published, %")
-    ax.legend(frameon=False)
-    save(ax.figure, path)
+def _plot(tables: dict[str, list[Comparison]], path: Path) -> None:
+    """For each experiment, its published and measured values, with their standard errors."""
+    from matplotlib.figure import Figure
+
+    heights = [len(rows) + 3 for rows in tables.values()]
+    figure = Figure(figsize=(8, 0.6 + 0.22 * sum(heights)), layout="constrained")
+    axes = figure.subplots(len(tables), squeeze=False, height_ratios=heights)[:, 0]
+    for ax, (name, rows) in zip(axes, tables.items(), strict=True):
+        places = np.arange(len(rows))
+        published = np.array([(row.published, row.published_error) for row in rows], float)
+        measured = np.array([(row.measured, row.error) for row in rows], float)
+        for label, pairs, shift in (("published", published, -0.15), ("measured", measured, 0.15)):
+            ax.errorbar(
+                pairs[:, 0], places + shift, None, np.nan_to_num(pairs[:, 1]), "o", label=label
+            )
+        ax.set_yticks(places, [f"{row.case}: {row.method}" for row in rows], fontsize=7)
+        ax.set(title=name, ylim=(len(rows) - 0.5, -0.5))
+    axes[0].legend(fontsize=8)
+    save(figure, path)
 
 
 def reproduce(
@@ -62,9 +75,12 @@ def reproduce(
         )
     if plot is not None:
         check_picture_path(plot)
+    names = [name for name, each in EXPERIMENTS.items() if data or not each.needs_data]
     plans = {
-        name: EXPERIMENTS[name].runs(data, seed) for name in EXPERIMENTS if slug in (name, "all")
+        name: EXPERIMENTS[name].runs(data, seed) for name in (names if slug == "all" else [slug])
     }
+    if slug == "all" and (skipped := EXPERIMENTS.keys() - plans.keys()):
+        text.say(f"leaving out {', '.join(sorted(skipped))}, for want of --data", aside=True)
     console, tables = Console(stderr=True), {}
     for name, runs in plans.items():
         watched = track(
@@ -82,5 +98,5 @@ def reproduce(
     else:
         text.say("\n\n".join(f"{name}\n{_table(rows)}" for name, rows in tables.items()))
     if plot is not None:
-        _plot([row for rows in tables.values() for row in rows], plot)
+        _plot(tables, plot)
     return None

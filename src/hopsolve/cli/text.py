@@ -50,7 +50,7 @@ def aligned(rows: Mapping[str, str]) -> str:
 
 def describe(path: Path, format: str, problem: Any) -> str:
     goal = "maximise" if problem.sense == "max" else "minimise"
-    if isinstance(problem, Placement | Schedule):
+    if hasattr(problem, "summary"):
         return f"{printable(path)}: {format}, {problem.kind}, {problem.summary}, {goal}"
     if problem.kind not in ("max-cut", "qubo", "ising", "program", "knapsack"):
         counts = f"nodes, {problem.edges.values.size:,} edges"
@@ -87,7 +87,8 @@ def _answer(solution: Solution, is_saved: bool) -> str:
     chosen, x = np.flatnonzero(solution.x), solution.x
     is_binary = bool((x[chosen] == 1).all())
     shown = (
-        printable(problem.names[k]) + f"={x[k]}" * (not is_binary) for k in chosen[:_SHOWN].tolist()
+        printable(problem.names[k]) + f"={number(x[k])}" * (not is_binary)
+        for k in chosen[:_SHOWN].tolist()
     )
     names = _listed(shown, chosen.size, rest)
     states = {"max-cut": "on one side", "ising": "at +1"}
@@ -110,6 +111,8 @@ def report(result: Result, is_saved: bool) -> str:
     if result.violations:
         rows["objective"] = f"{number(result.objective)} (of the least violated point found)"
         rows |= _violated(result.violations)
+    if result.note:
+        rows["note"] = result.note
     if result.conflict:
         names = _listed(map(printable, result.conflict), len(result.conflict), ", ...", ", ")
         rows["conflict"] = f"these cannot all hold: {names}"

@@ -72,6 +72,7 @@ class Step(NamedTuple):
     conflict: Sequence[str] | None = None  # constraints that are proved unable to hold together
     trace: Any = None  # where the method's settings ask for one
     reason: str | None = None  # why it has finished, if not for a limit or a proof
+    note: str | None = None  # why it has no good answer, in words
 
 
 class Search(Protocol):

@@ -43,6 +43,7 @@ class Run:
         self.trace: Any = None
         self.conflict: Sequence[str] | None = None
         self.reason: str | None = None
+        self.note: str | None = None
         self._on_improvement, self._on_slice = on_improvement, on_slice
         self._paces: list[Pace] = []
         self._interrupts = Interrupts()
@@ -125,7 +126,7 @@ class Run:
 
     def _digest(self, pace: Pace, step: Step) -> None:
         pace.count(step)
-        self.trace = step.trace or self.trace
+        self.trace, self.note = step.trace or self.trace, step.note or self.note
         if step.bound is not None:
             bound, tighter = (
                 self.problem.round_bound(step.bound),

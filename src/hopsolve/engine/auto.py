@@ -28,6 +28,7 @@ from hopsolve.kernels.compiling import off_the_clock
 from hopsolve.linalg.network import Network, bits_of, single
 from hopsolve.presolve.reduction import Reduction
 from hopsolve.problems.binary import BinaryProblem
+from hopsolve.problems.continuous import ContinuousProgram
 from hopsolve.problems.derived import Derived
 from hopsolve.problems.ising import Ising
 from hopsolve.problems.maxcut import MaxCut
@@ -55,6 +56,12 @@ class Auto:
     def start(self, problem: Problem, request: Request) -> Search:
         if request.device != "cpu":
             return _start_on_device(problem, request)
+        if isinstance(problem, ContinuousProgram):
+            from hopsolve.networks.gee.annealed import Hopfield, SteepestDescent
+
+            return (Hopfield(starts=1) if problem.entropy else SteepestDescent()).start(
+                problem, request
+            )
         if not isinstance(problem, Program | Ising | MaxCut):
             if (own := own_plan(problem, request)) is None:
                 return Translated.start(problem, request, self.start)

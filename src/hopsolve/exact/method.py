@@ -17,6 +17,7 @@ from hopsolve.presolve.parts import split
 from hopsolve.presolve.reduction import Reduction
 from hopsolve.presolve.structure import Structure
 from hopsolve.problems.binary import BinaryProblem
+from hopsolve.problems.continuous import ContinuousProgram
 from hopsolve.problems.ising import Ising
 from hopsolve.problems.maxcut import MaxCut
 from hopsolve.problems.program import Program
@@ -31,7 +32,7 @@ class Exact:
     name: ClassVar[str] = "exact"
 
     def refusal(self, problem: Problem) -> str | None:
-        return None
+        return "takes only 0-1 variables" if isinstance(problem, ContinuousProgram) else None
 
     def start(self, problem: Problem, request: Request) -> Search:
         if not isinstance(problem, Program | Ising | MaxCut):

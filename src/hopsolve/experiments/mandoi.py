@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from hopsolve.api.solving import solve
 from hopsolve.core.errors import InputError
 from hopsolve.core.protocols import Method
-from hopsolve.experiments.table import Comparison
+from hopsolve.experiments.table import Comparison, Runs
 from hopsolve.formats.files import read
 from hopsolve.networks.mandoi import Discrete, StochasticAnnealing, WeightAnnealing
 
@@ -47,7 +46,7 @@ def _measure(
     )
 
 
-def maxcut(folder: Path | None, seed: int) -> list[Callable[[], Comparison]]:
+def maxcut(folder: Path | None, seed: int) -> Runs:
     if folder is None:
         raise InputError(
             "mandoi-maxcut needs --data FOLDER with the six graphs mc_21_199 to mc_800_4667, "

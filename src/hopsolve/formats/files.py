@@ -37,7 +37,7 @@ from hopsolve.formats.table import COMMENT, Table
 from hopsolve.inputs.labels import Numbering, as_labels
 from hopsolve.problems.knapsack import Knapsack
 from hopsolve.problems.partition import Partition
-from hopsolve.problems.program import as_sense
+from hopsolve.problems.program import Program, as_sense
 from hopsolve.problems.sets import Clique, IndependentSet, VertexCover
 from hopsolve.problems.stated import Stated
 from hopsolve.problems.tours import HamiltonPath, Tour
@@ -203,6 +203,7 @@ def _load_program(
         raise InputError(f"{name} files take no option {min(options)!r}")
     program = as_program(path, sheets, sense, instance)
     if kind == "knapsack" and name == "orlib-mknap" and program.sense == "max":
+        assert isinstance(program, Program)
         rows = program.constraints
         return Knapsack(program.linear, rows.A, rows.ub, names=program.names)
     if kind not in (None, "program", program.kind):

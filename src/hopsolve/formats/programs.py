@@ -15,7 +15,8 @@ from hopsolve.formats.detection import HEAD, ambiguous
 from hopsolve.formats.sheet import Sheet
 from hopsolve.formats.stream import Stream
 from hopsolve.formats.table import Table
-from hopsolve.problems.program import Program, as_sense
+from hopsolve.problems.program import as_sense
+from hopsolve.problems.stated import Stated
 
 
 class ModelFormat(NamedTuple):
@@ -65,7 +66,7 @@ def counted_out(path: Path, text: str) -> tuple[str, list[Sheet]] | None:
     return next(iter(fitting.items()), None)
 
 
-def as_program(path: Path, sheets: list[Sheet], sense: str | None, instance: int | None) -> Program:
+def as_program(path: Path, sheets: list[Sheet], sense: str | None, instance: int | None) -> Stated:
     count = len(sheets)
     if instance is None and count != 1:
         raise InputError(

@@ -188,7 +188,15 @@ def _are_words(labels: Sequence[Hashable]) -> bool:
 def write(sheet: Sheet) -> Iterator[str]:
     size, rows, products = len(sheet.names), sheet.rows, sheet.quadratic
     is_binary = (sheet.is_integer & (sheet.lower == 0) & (sheet.upper == 1)).all()
-    kind = "B" if is_binary else "I" if sheet.is_integer.all() else "G"
+    kind = (
+        "B"
+        if is_binary
+        else "I"
+        if sheet.is_integer.all()
+        else "G"
+        if sheet.is_integer.any()
+        else "C"
+    )
     yield "hopsolve"
     yield "LQ"[products.values.size > 0] + kind + "NL"[len(rows) > 0]
     yield f"{sheet.sense}imize"

@@ -35,6 +35,7 @@ _PLAIN_FIELDS = (
     "stop_reason",
     "seed",
     "method",
+    "note",
 )
 _MOST_ONE_HOT = 5_000_000  # bits of a colouring or a partition, beyond which `x` is left out
 _MOST_PLACED = 250_000  # and of a tour, a layout or the like
@@ -173,7 +174,7 @@ def agrees(objective: float, stated: float) -> bool:
 def _from_rows(table: Table, problem: Stated) -> Any:
     rows = [table.values(k) for k in range(len(table))]
     if any(row[0] == "s" for row in rows) and not problem.kind.startswith(
-        ("qubo", "program", "ising", "knapsack")
+        ("qubo", "program", "ising", "knapsack", "continuous")
     ):
         rows = [row[1:] for row in rows if row[0] in ("v", "l")]  # DIMACS: members, or colours
     cells = [cell for row in rows for cell in row]
@@ -205,7 +206,8 @@ def _from_sol(table: Table, problem: Stated) -> Claim:
         table, first, [cell.strip(' ,;"') for row in rows[first:] for cell in row]
     )
     stated = [named.pop(key) for key in list(named) if key.lower() in _OBJECTIVE_ROWS]
-    whole = {k: round(v) if abs(v - round(v)) < 1e-6 else v for k, v in named.items()}
+    slack = 0 if problem.kind == "continuous" else 1e-6
+    whole = {k: round(v) if abs(v - round(v)) < slack else v for k, v in named.items()}
     values = dict.fromkeys(problem.names, 0) | _by_name(whole, problem, table.path)
     return Claim(problem.state(values, str(table.path)), stated[0] if stated else None)
 

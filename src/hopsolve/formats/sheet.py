@@ -15,11 +15,12 @@ from hopsolve.core.constraints import FILE_TOLERANCE, Block, BlockNames, Constra
 from hopsolve.core.errors import InputError, show
 from hopsolve.core.forms import Sparse
 from hopsolve.core.protocols import Sense
-from hopsolve.formats.slacks import absorb_slacks
+from hopsolve.formats.slacks import absorb_slacks, check_brackets
 from hopsolve.inputs.constraints import check_constraints
 from hopsolve.inputs.labels import Labels
 from hopsolve.inputs.matrices import check_matrix
 from hopsolve.inputs.numbers import check_numbers
+from hopsolve.problems.continuous import ContinuousProgram
 from hopsolve.problems.integer import IntegerProgram, expanded_at, whole_bounds
 from hopsolve.problems.program import Program
 from hopsolve.problems.stated import Stated
@@ -59,7 +60,7 @@ class Sheet(NamedTuple):
         products = Sparse(size, none, none, np.empty(0))
         return cls(products, linear, 0.0, sense, rows, names or range(1, size + 1), *kinds)
 
-    def problem(self) -> Program:
+    def problem(self) -> Program | ContinuousProgram:
         """Fixed columns become constants, and slacks become bounds or costs of their rows."""
         check_constraints(self.rows, self.names)
         check_matrix(self.quadratic, self.names, "the objective's products")
@@ -69,6 +70,8 @@ class Sheet(NamedTuple):
             return Program(*terms, constraints=self.rows, sense=self.sense, names=self.names)
         lower = np.where(self.lower <= -_NO_BOUND, -inf, self.lower)
         upper = np.where(self.upper >= _NO_BOUND, inf, self.upper)
+        if not self.is_integer.any():
+            return self._continuous(lower, upper)
         integers = np.flatnonzero(self.is_integer)
         names = [self.names[j] for j in integers.tolist()]
         lower[integers], upper[integers] = whole_bounds(lower[integers], upper[integers], names)
@@ -97,6 +100,18 @@ class Sheet(NamedTuple):
             constants=constants,
         )
 
+    def _continuous(self, lower: Floats, upper: Floats) -> ContinuousProgram:
+        check_brackets(self.names)
+        terms, bounds = (self.quadratic, self.linear, self.offset), (lower, upper)
+        try:
+            return ContinuousProgram(
+                *terms, constraints=self.rows, sense=self.sense, names=self.names, bounds=bounds
+            )
+        except InputError as error:
+            raise InputError(
+                f"{error}. All are continuous: is the list of binaries missing?"
+            ) from None
+
     def _with_constants(self, is_fixed: Array) -> Sheet:
         """With the fixed columns' terms moved into the offset, the costs and the rows' bounds."""
         values, products, rows = np.where(is_fixed, self.lower, 0), self.quadratic, self.rows.rows
@@ -121,6 +136,11 @@ class Sheet(NamedTuple):
     @classmethod
     def of(cls, given: Stated) -> Sheet:
         """With each product once, below the diagonal, and a slack column for each soft side."""
+        if isinstance(given, ContinuousProgram):
+            if given.entropy:
+                raise InputError("a file has no place for the entropy of a continuous program")
+            sheet, is_integer = cls.of(given.stated), np.zeros(given.size, bool)
+            return sheet._replace(lower=given.lower, upper=given.upper, is_integer=is_integer)
         problem = given if isinstance(given, Program) else given.program()
         if not problem.fits_float64:
             raise InputError("the problem has integers beyond 2**53, which a file would round")

@@ -10,6 +10,7 @@ import numpy as np
 from hopsolve.core.arrays import Array, Floats
 from hopsolve.core.constraints import Constraints
 from hopsolve.core.errors import InputError, show
+from hopsolve.inputs.labels import Labels
 
 if TYPE_CHECKING:
     from hopsolve.formats.sheet import Sheet
@@ -18,8 +19,15 @@ if TYPE_CHECKING:
 def _refuse(sheet: Sheet, column: int, cause: str) -> NoReturn:
     raise InputError(
         f"the variable {show(sheet.names[int(column)])} is continuous and {cause}; hopsolve takes "
-        "binary and bounded integer variables, and continuous slacks that appear in one row each"
+        "binary and bounded integer variables, and continuous slacks that appear in one row each, "
+        "or continuous variables alone"
     )
+
+
+def check_brackets(names: Labels) -> None:
+    for name in map(str, names):
+        if name.count("(") != name.count(")"):
+            raise InputError(f"{show(name)} is read as a variable; multiply the brackets out")
 
 
 def _check(sheet: Sheet, is_slack: Array) -> None:
@@ -27,11 +35,7 @@ def _check(sheet: Sheet, is_slack: Array) -> None:
     is_multiplied = np.zeros(is_slack.size, bool)
     is_multiplied[sheet.quadratic.rows] = is_multiplied[sheet.quadratic.columns] = True
     for j in np.flatnonzero(is_slack).tolist():
-        name = str(sheet.names[j])
-        if name.count("(") != name.count(")"):
-            raise InputError(f"{show(name)} is read as a variable; multiply the brackets out")
-        if not sheet.is_integer.any():
-            _refuse(sheet, j, "so are all the others: is the list of binaries missing?")
+        check_brackets([sheet.names[j]])
         if is_multiplied[j]:
             _refuse(sheet, j, "is part of a product")
         if counts[j] != 1:

@@ -46,7 +46,11 @@ def _lines(problem: Stated, path: Path, name: str) -> Iterator[str]:
             raise InputError(f"{path}: {name} holds a {kinds[0]}, not a {problem.kind}")
         return write_own(problem)
     problem = problem.program() if FORMATS[name].kind == "qubo" else problem
-    if isinstance(problem, Placement | Schedule) or problem.kind in ("program", "knapsack"):
+    if isinstance(problem, Placement | Schedule) or problem.kind in (
+        "program",
+        "knapsack",
+        "continuous",
+    ):
         raise InputError(
             f"{path}: {name} has no place for constraints or integers; "
             "write a .lp, .mps or .qplib file"

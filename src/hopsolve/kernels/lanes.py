@@ -303,6 +303,7 @@ def _comparison(function: Any, symbol: str) -> None:
 _arithmetic(operator.add, "add")
 _arithmetic(operator.sub, "sub")
 _arithmetic(operator.mul, "mul")
+_arithmetic(operator.truediv, "div")
 _arithmetic(operator.xor, "xor")
 _arithmetic(operator.and_, "and_")
 _comparison(operator.gt, ">")

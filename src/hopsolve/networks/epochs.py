@@ -11,14 +11,14 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from hopsolve.core.arrays import Bits, Floats
-from hopsolve.core.errors import InputError, show
 from hopsolve.core.protocols import Problem, Request, Search
 from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.core.translation import Translated
-from hopsolve.inputs.numbers import as_count
 from hopsolve.kernels.discrete import Weights
 from hopsolve.kernels.multipliers import WIDTH
+from hopsolve.networks.settings import check_counts, check_flags
 from hopsolve.networks.spins import Batch, SpinNetwork
+from hopsolve.problems.continuous import ContinuousProgram
 from hopsolve.problems.program import Program
 from hopsolve.schedules.weights import Schedule
 
@@ -69,14 +69,11 @@ class EpochMethod(ABC):
     trace: bool = False
 
     def __post_init__(self) -> None:
-        for setting in ("epochs", "sweeps"):
-            if (value := getattr(self, setting)) is not None:
-                object.__setattr__(self, setting, as_count(value, setting, 1, 10**12))
-        if not isinstance(self.trace, bool | np.bool_):
-            raise InputError(f"trace={show(self.trace)} must be True or False")
+        check_counts(self, "epochs", "sweeps")
+        check_flags(self, "trace")
 
     def refusal(self, problem: Problem) -> str | None:
-        return None
+        return "takes only 0-1 variables" if isinstance(problem, ContinuousProgram) else None
 
     def start(self, problem: Any, request: Request) -> Search:
         if not isinstance(problem, Program):

@@ -4,30 +4,20 @@ size of a typical field."""
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from hopsolve.core.arrays import Floats
 from hopsolve.core.errors import InputError, show
 from hopsolve.core.steps import Island, Steps
-from hopsolve.inputs.numbers import as_count, as_scalar
+from hopsolve.inputs.numbers import as_count
 from hopsolve.networks.epochs import EpochMethod, Stage, scheduled
+from hopsolve.networks.settings import check_choice, check_positive
 from hopsolve.networks.spins import Batch, SpinNetwork
 from hopsolve.schedules.weights import SCHEDULES, adiabatic
 
 _UPDATES = ("asynchronous", "synchronous", "batch")
 _HOT, _COLD = 0.48, 0.1  # typical fields
 _MOST_SWEEPS = 200  # of `discrete`, whose batches need never settle
-
-
-def _check_choice(value: Any, setting: str, choices: Any) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{setting}={show(value)} is unknown; choose from {', '.join(choices)}")
-
-
-def _check_positive(method: EpochMethod, *settings: str) -> None:
-    for setting in settings:
-        if (value := getattr(method, setting)) is not None and not as_scalar(value, setting) > 0:
-            raise InputError(f"{setting}={show(value)} must be above 0")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +30,7 @@ class Discrete(EpochMethod):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_choice(self.update, "update", _UPDATES)
+        check_choice(self, "update", _UPDATES)
         as_count(self.batch, "batch", 1, 10**12)
 
     def _stage(self, network: SpinNetwork, progress: float) -> Stage:
@@ -63,7 +53,7 @@ class StochasticAnnealing(EpochMethod):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_positive(self, "hot", "cold")
+        check_positive(self, "hot", "cold")
         if self.hot and self.cold and self.cold > self.hot:
             raise InputError(f"cold={show(self.cold)} is above hot={show(self.hot)}")
 
@@ -97,7 +87,7 @@ class WeightAnnealing(EpochMethod):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_choice(self.schedule, "schedule", SCHEDULES)
+        check_choice(self, "schedule", SCHEDULES)
 
     def _stage(self, network: SpinNetwork, progress: float) -> Stage:
         return Stage(scheduled(network, SCHEDULES[self.schedule], progress, self.hold_biases))
@@ -138,7 +128,7 @@ class NegativeDiagonal(EpochMethod):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_positive(self, "kappa")
+        check_positive(self, "kappa")
 
     def _stage(self, network: SpinNetwork, progress: float) -> Stage:
         return Stage(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, partial
 from math import log2
 
 import numpy as np
@@ -14,6 +14,7 @@ from hopsolve.kernels import discrete
 from hopsolve.kernels.discrete import Epochs, Penalties, Weights
 from hopsolve.kernels.multipliers import WIDTH
 from hopsolve.kernels.noise import LOGISTIC
+from hopsolve.linalg.spectra import extremes
 from hopsolve.linalg.system import full_rows, transposed
 from hopsolve.problems.program import Program
 
@@ -89,24 +90,12 @@ class SpinNetwork:
     @cached_property
     def critical_temperature(self) -> float:
         """The largest eigenvalue of W, in the objective's unit, by Lanczos' method."""
-        from scipy.linalg import eigvalsh_tridiagonal
-
         matrix, size = self.couplings, self.size
         is_full = matrix.values.size > matrix.indices.size
-        vector, previous = np.sin(np.arange(1.0, size + 1) ** 2), np.zeros(size)
-        diagonal: list[float] = []
-        beside = [float(np.sqrt((vector**2).sum()))]
-        while len(diagonal) < min(size, 40) and beside[-1] > 1e-9:
-            vector = vector / beside[-1]
-            image = (
-                np.einsum("ij,j", matrix.values.reshape(size, size), vector)
-                if is_full
-                else matrix.times(vector)
-            )
-            diagonal.append(float((image * vector).sum()))
-            vector, previous = image - diagonal[-1] * vector - beside[-1] * previous, vector
-            beside.append(float(np.sqrt((vector**2).sum())))
-        return max(float(eigvalsh_tridiagonal(diagonal, beside[1:-1])[-1]), 0.0) * self.unit
+        times = (
+            partial(np.einsum, "ij,j", matrix.values.reshape(size, -1)) if is_full else matrix.times
+        )
+        return max(extremes(times, size)[1], 0.0) * self.unit
 
 
 class Batch:

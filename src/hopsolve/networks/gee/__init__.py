@@ -1,0 +1,1 @@
+"""Gee's continuous networks, and the methods that he compares them with."""
