@@ -19,6 +19,7 @@ from benchmarks import (
     programs,
     report,
 )
+from benchmarks.analysis import analysis
 from benchmarks.costs import costs
 from benchmarks.instances import Instance, Loader
 from benchmarks.networks import networks
@@ -45,6 +46,7 @@ SUITES = (
     "million",
     "proofs",
     "networks",
+    "analysis",
 )
 QUICK = {
     *("G27", "G55", "mesh-100x100", "power-law-3000"),
@@ -92,6 +94,8 @@ def _run(suite: str, named: dict[str, Loader], data: Path | None, publishes: boo
         return gpu(named)
     if suite == "networks":
         return networks()
+    if suite == "analysis":
+        return analysis(data)
     if suite == "proofs":
         return classic_suites.proofs(data)
     if suite == "costs":

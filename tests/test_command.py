@@ -28,7 +28,7 @@ def test_json_has_the_fields_of_a_result(command):
     assert [each["objective"] for each in printed["solutions"]] == [9.5, 6]
     result = hs.solve(hs.read("g.txt"))
     assert all(hasattr(result, field) for field in printed)
-    assert len(printed) == 15
+    assert len(printed) == 16
 
 
 def test_check_recomputes_and_start_resumes(command):

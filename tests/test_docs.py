@@ -24,7 +24,9 @@ def _beside_the_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", [*PAGES, "docs/models.md", "docs/methods.md", "docs/networks.md"])
+@pytest.mark.parametrize(
+    "page", [*PAGES, "docs/models.md", "docs/methods.md", "docs/networks.md", "docs/analysis.md"]
+)
 def test_python_examples(page):
     failed, attempted = doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8")
     assert (failed, attempted > 0) == (0, True)
@@ -47,6 +49,10 @@ def test_command_examples(page):
         "ContinuousProgram",
         "Knapsack",
         "Mapping",
+        "Linearisation",
+        "Circuit",
+        "alternative",
+        "analyze",
         "QuadraticAssignment",
         "Queens",
         "Timetable",

@@ -147,7 +147,7 @@ def test_reproduce_lists_and_says_what_it_needs(command):
     assert "mandoi-maxcut" in json.loads(command("reproduce --json")[1])["experiments"]
     for line, message in (
         ("gee", "no experiment"),
-        ("all", "needs --data"),
+        ("mandoi-maxcut", "needs --data"),
         ("all --data .", "no file mc_21_199"),
     ):
         status, _, error = command(f"reproduce {line}")

@@ -7,7 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hopsolve.analysis.circuits import Circuit, netlist
+    from hopsolve.analysis.linearised import Linearisation
+    from hopsolve.api.analyzing import analyze
     from hopsolve.api.methods import methods
+    from hopsolve.api.report import Report
     from hopsolve.api.result import Result, Solution, Status
     from hopsolve.api.solving import solve
     from hopsolve.core.errors import InputError
@@ -18,6 +22,7 @@ if TYPE_CHECKING:
     from hopsolve.formats.writing import write
     from hopsolve.modeling.functions import abs, implies, maximum, minimum, sum_squares
     from hopsolve.modeling.model import Model
+    from hopsolve.networks.gee.alternatives import alternative
     from hopsolve.networks.gee.annealed import Hopfield, Lagrangian, MeanField, SteepestDescent
     from hopsolve.networks.gee.baselines import GreedyKnapsack, LPRounding, ThreeOpt, TourAnnealing
     from hopsolve.networks.gee.mapping import Mapping
@@ -53,6 +58,7 @@ __all__ = [
     "Assignment",
     "AssociativeMemory",
     "Auto",
+    "Circuit",
     "Clique",
     "Coloring",
     "ContinuousProgram",
@@ -72,6 +78,7 @@ __all__ = [
     "LPRounding",
     "Lagrangian",
     "Lesson",
+    "Linearisation",
     "Mapping",
     "MaxCut",
     "MeanField",
@@ -81,6 +88,7 @@ __all__ = [
     "Program",
     "QuadraticAssignment",
     "Queens",
+    "Report",
     "Result",
     "Solution",
     "Status",
@@ -94,10 +102,13 @@ __all__ = [
     "VertexCover",
     "WeightAnnealing",
     "abs",
+    "alternative",
+    "analyze",
     "implies",
     "maximum",
     "methods",
     "minimum",
+    "netlist",
     "read",
     "read_answer",
     "solve",
@@ -126,6 +137,12 @@ _HOMES = {
     "MeanField": "networks.gee.annealed",
     "Lagrangian": "networks.gee.annealed",
     "Tabu": "networks.gee.tabu",
+    "analyze": "api.analyzing",
+    "Report": "api.report",
+    "Circuit": "analysis.circuits",
+    "netlist": "analysis.circuits",
+    "Linearisation": "analysis.linearised",
+    "alternative": "networks.gee.alternatives",
     "Mapping": "networks.gee.mapping",
     "ContinuousProgram": "problems.continuous",
     "TourAnnealing": "networks.gee.baselines",

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from math import inf
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from hopsolve.api.methods import method_for
 from hopsolve.api.result import Result, Solution, Status
@@ -18,7 +15,7 @@ from hopsolve.driver.pacing import Limits
 from hopsolve.driver.progress import ProgressBar, is_watched
 from hopsolve.driver.run import Run
 from hopsolve.engine.cuda.access import as_device
-from hopsolve.inputs.numbers import as_count, as_scalar
+from hopsolve.inputs.numbers import as_count, as_scalar, as_seconds
 from hopsolve.kernels.compiling import now
 from hopsolve.problems.stated import as_problem
 
@@ -102,15 +99,8 @@ def solve(
 
 
 def _limits(time_limit: Any, max_sweeps: Any, target: Any) -> Limits:
-    seconds = None
-    if time_limit is not None and not (isinstance(time_limit, float) and time_limit == inf):
-        seconds = as_scalar(time_limit, "time_limit")
-        if seconds < 0 or isinstance(time_limit, bool | np.bool_):
-            raise InputError(
-                f"time_limit={show(time_limit)} must be a number of seconds, 0 or more"
-            )
     return Limits(
-        seconds,
+        as_seconds(time_limit),
         None if max_sweeps is None else as_count(max_sweeps, "max_sweeps", 1, 10**18),
         None if target is None else as_scalar(target, "target"),
     )

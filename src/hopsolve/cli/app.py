@@ -174,6 +174,32 @@ def convert(
 
 
 @app.command()
+def analyze(
+    file: File,
+    kind: Kind = None,
+    format: Format = None,
+    maximize: Maximize = False,
+    instance: Instance = None,
+    parts: Parts = None,
+    imbalance: Imbalance = None,
+    colors: Colors = None,
+    time_limit: Annotated[
+        float, typer.Option(metavar="S", help="Seconds; what does not fit is skipped.")
+    ] = 3.0,
+    samples: Annotated[int, typer.Option(metavar="K", help="Vertices to draw.")] = 200,
+    seed: Annotated[int, typer.Option(metavar="N")] = 0,
+    json: Json = False,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the report.")] = None,
+) -> None:
+    """Explain the problem in FILE before solving it."""
+    from hopsolve.cli import commands
+
+    source = commands.Source(file, kind, format, maximize, instance, parts, imbalance, colors)
+    settings = {"time_limit": time_limit, "samples": samples, "seed": seed}
+    commands.analyze(source, settings, json, plot)
+
+
+@app.command()
 def methods(json: Json = False) -> None:
     """List the methods."""
     from hopsolve.cli import commands

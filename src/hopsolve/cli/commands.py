@@ -12,6 +12,7 @@ from hopsolve.api.methods import methods
 from hopsolve.cli import text
 from hopsolve.core.errors import InputError
 from hopsolve.core.files import check_writable, write_lines
+from hopsolve.core.text import aligned, printable
 from hopsolve.formats import files, writing
 from hopsolve.formats.answers import answer_writer, read_claim
 from hopsolve.formats.results import FORMAT_VERSION, agrees
@@ -101,7 +102,18 @@ def convert(source: Source, out: Path, to: str | None, as_json: bool) -> None:
     if as_json:
         print_json({"path": str(out), "format": format})
     else:
-        text.say(f"wrote {text.printable(out)} as {format}")
+        text.say(f"wrote {printable(out)} as {format}")
+
+
+def analyze(source: Source, settings: dict[str, Any], as_json: bool, plot: Path | None) -> None:
+    from hopsolve.api import analyzing
+
+    if plot is not None:
+        check_picture_path(plot)
+    report = analyzing.analyze(source.load(as_json), **settings)
+    text.say(report.to_json() if as_json else str(report))
+    if plot is not None:
+        report.plot(plot)
 
 
 def list_methods(as_json: bool) -> None:
@@ -111,4 +123,4 @@ def list_methods(as_json: bool) -> None:
     if as_json:
         print_json({"methods": summaries})
     else:
-        text.say(text.aligned(summaries))
+        text.say(aligned(summaries))

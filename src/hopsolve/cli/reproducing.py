@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import numpy as np
 from rich.console import Console
 from rich.progress import track
 
 from hopsolve.cli import text
 from hopsolve.cli.commands import print_json
 from hopsolve.core.errors import InputError, show
+from hopsolve.core.text import aligned, number
 from hopsolve.experiments.index import EXPERIMENTS
 from hopsolve.experiments.table import Comparison
+from hopsolve.plots.experiments import draw_tables
 from hopsolve.plots.figures import check_picture_path, save
 
 _HEADER = "case", "method", "published", "measured", "published time", "time", ""
@@ -21,7 +22,9 @@ _HEADER = "case", "method", "published", "measured", "published time", "time", "
 def _figure(value: float | None, error: float | None) -> str:
     if value is None:
         return ""
-    return text.number(round(value, 3)) if error is None else f"{value:.2f} ± {error:.2f}"
+    if error is None:
+        return number(round(value, 3))
+    return "{0:.{2}f} ± {1:.{2}f}".format(value, error, 3 if 0 < error < 0.01 else 2)
 
 
 def _table(rows: list[Comparison]) -> str:
@@ -40,35 +43,12 @@ def _table(rows: list[Comparison]) -> str:
     return "\n".join("  ".join(line).rstrip() for line in zip(*padded, strict=True))
 
 
-def _plot(tables: dict[str, list[Comparison]], path: Path) -> None:
-    """For each experiment, its published and measured values, with their standard errors."""
-    from matplotlib.figure import Figure
-
-    heights = [len(rows) + 3 for rows in tables.values()]
-    figure = Figure(figsize=(8, 0.6 + 0.22 * sum(heights)), layout="constrained")
-    axes = figure.subplots(len(tables), squeeze=False, height_ratios=heights)[:, 0]
-    for ax, (name, rows) in zip(axes, tables.items(), strict=True):
-        places = np.arange(len(rows))
-        published = np.array([(row.published, row.published_error) for row in rows], float)
-        measured = np.array([(row.measured, row.error) for row in rows], float)
-        for label, pairs, shift in (("published", published, -0.15), ("measured", measured, 0.15)):
-            ax.errorbar(
-                pairs[:, 0], places + shift, None, np.nan_to_num(pairs[:, 1]), "o", label=label
-            )
-        ax.set_yticks(places, [f"{row.case}: {row.method}" for row in rows], fontsize=7)
-        ax.set(title=name, ylim=(len(rows) - 0.5, -0.5))
-    axes[0].legend(fontsize=8)
-    save(figure, path)
-
-
 def reproduce(
     slug: str | None, data: Path | None, seed: int, as_json: bool, plot: Path | None
 ) -> None:
     if slug is None:
         summaries = {name: experiment.summary for name, experiment in EXPERIMENTS.items()}
-        return (
-            print_json({"experiments": summaries}) if as_json else text.say(text.aligned(summaries))
-        )
+        return print_json({"experiments": summaries}) if as_json else text.say(aligned(summaries))
     if slug != "all" and slug not in EXPERIMENTS:
         raise InputError(
             f"{show(slug)} is no experiment; choose from all, {', '.join(EXPERIMENTS)}"
@@ -98,5 +78,5 @@ def reproduce(
     else:
         text.say("\n\n".join(f"{name}\n{_table(rows)}" for name, rows in tables.items()))
     if plot is not None:
-        _plot(tables, plot)
+        save(draw_tables(tables, {name: EXPERIMENTS[name].axes for name in tables}), plot)
     return None

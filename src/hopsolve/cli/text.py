@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from hopsolve.api.result import Result, Solution
+from hopsolve.core.text import aligned, number, printable
 from hopsolve.problems.labelled import Labelling
 from hopsolve.problems.placement import Placement
 from hopsolve.problems.timetable import Schedule
@@ -31,21 +32,6 @@ def say(message: str, aside: bool = False) -> None:
     stream = sys.stderr if aside else sys.stdout
     encoding = stream.encoding or "utf-8"
     print(message.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
-
-
-def printable(item: object) -> str:
-    """A user's text, with nothing in it that a terminal would act on."""
-    text = str(item)
-    return text if text.isprintable() else repr(text)
-
-
-def number(value: float) -> str:
-    return str(int(value)) if value % 1 == 0 and abs(value) < 1e30 else f"{value:.15g}"
-
-
-def aligned(rows: Mapping[str, str]) -> str:
-    width = max(map(len, rows)) + 2
-    return "\n".join(f"{name:{width}}{value}" for name, value in rows.items())
 
 
 def describe(path: Path, format: str, problem: Any) -> str:

@@ -8,6 +8,7 @@ MAX_EXPANDED = 150_000_000  # entries of a Kronecker product that are written ou
 MAX_MAGNITUDE = 1e100  # so that sums of squares stay finite
 MAX_INTEGER = 1e12  # the bounds of an integer variable
 MAX_SOLUTIONS = 100_000
+MAX_RESISTORS = 1_000_000
 MAX_PARTS = 100_000
 MAX_WORKERS = 1024
 

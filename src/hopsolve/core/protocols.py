@@ -73,6 +73,7 @@ class Step(NamedTuple):
     trace: Any = None  # where the method's settings ask for one
     reason: str | None = None  # why it has finished, if not for a limit or a proof
     note: str | None = None  # why it has no good answer, in words
+    facts: Any = None  # a dict of what presolve left and which engine was chosen, for `analyze`
 
 
 class Search(Protocol):

@@ -51,6 +51,7 @@ class Island:
         self.trace: Any = None
         self.reason: str | None = None
         self.note: str | None = None
+        self.facts: dict[str, Any] = {}
         self.shared_plan: Plan | None = None  # what further islands should run
         self.inbox: list[Array] = []
         self._outbox: list[Array] = []
@@ -119,7 +120,7 @@ class Island:
                 break
         candidates, self._outbox = self._outbox, []
         proved = self.proved and (self.view is None or self.view.is_sound)
-        claims = proved, self.conflict, self.trace, self.reason, self.note
+        claims = proved, self.conflict, self.trace, self.reason, self.note, self.facts
         return Step(candidates, self.spent - start, self.bound, finished, *claims)
 
     def fork(self, seed: int) -> Island | None:

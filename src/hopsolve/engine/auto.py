@@ -108,6 +108,7 @@ def _plan(
     network = problem.network()
     yield 5 * CALL + work
     if should_enumerate(island, network, request):
+        island.facts["engine"] = "enumeration"
         enumeration = offer_best_states(island, network.sparse(), request, problem.mirrored)
         island.proved = yield from enumeration
         return
@@ -123,6 +124,7 @@ def _plan(
     if request.solutions == 1:
         reduction = yield from presolve(island, network, request)
     core = reduction.network
+    island.facts.update(left=(core.size - 1, 0), engine="presolve")
     island.bound = (core.offset + core.floor) * problem.sign
     if core.size == 1:
         island.offer(bits_of(reduction.lift(core.zeros())))

@@ -55,13 +55,17 @@ def is_penalised(network: Network) -> bool:
 
 
 def _with_walks(
-    entrants: list[Generation[Population]], network: Network, rows: Callable[[], Rows] | None
+    island: Island,
+    entrants: list[Generation[Population]],
+    network: Network,
+    rows: Callable[[], Rows] | None,
 ) -> list[Generation[Population]]:
     """Add tabu search where there are rows, and put hopping first where there are penalties."""
     if rows is None:
         return entrants
     entrants = [*entrants, lambda island, work, _: walks.tabu(rows(), island, work)]
     if is_penalised(network):
+        island.facts["engine"] = "hopping"
         entrants.insert(0, lambda island, work, _: walks.hop(rows(), island, work))
     return entrants
 
@@ -77,8 +81,10 @@ class RowPortfolio:
         yield 5 * CALL
         network = self.rows.network
         entrants: list[Generation[Population]] = [self.bifurcate, self._anneal]
-        entrants = entrants if _is_glassy(network) else entrants[::-1]
-        return _with_walks(entrants, network, lambda: self.rows), None
+        island.facts["engine"] = "bifurcation"
+        if not _is_glassy(network):
+            entrants, island.facts["engine"] = entrants[::-1], "dense annealing"
+        return _with_walks(island, entrants, network, lambda: self.rows), None
 
     def bifurcate(self, island: Island, work: float, varies: bool) -> Steps[Population]:
         controls = TUNED.varied(island.random) if varies else TUNED
@@ -120,9 +126,10 @@ class LanePortfolio:
 
     def open(self, island: Island) -> Steps[Opening]:
         entrants, state = yield from self._probe(island)
+        island.facts["engine"] = "annealing" if entrants[0] == self._anneal else "merging"
         if _may_order(self.network):
             entrants.append(self._anneal_hot)
-        return _with_walks(entrants, self.network, self.rows), state
+        return _with_walks(island, entrants, self.network, self.rows), state
 
     def _probe(self, island: Island) -> Steps[Opening]:
         """Where independent replicas share most of their structure, as on meshes, merging many

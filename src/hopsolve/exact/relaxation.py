@@ -94,6 +94,11 @@ class Relaxation:
         lower, upper = (fixed[changed] == 1).astype(float), (fixed[changed] != 0).astype(float)
         self._highs.changeColsBounds(changed.size, changed, lower, upper)
 
+    def aim(self, linear: Floats) -> None:
+        """Minimise this instead, from the present vertex, to see where that leads."""
+        costs = linear / (np.abs(linear).max(initial=0) or 1)
+        self._highs.changeColsCost(costs.size, np.arange(costs.size, dtype=np.int32), costs)
+
     def solve(self, island: Island, work: float) -> Steps[bool]:
         """Go on for about `work` ticks. Returns whether `status` is final."""
         end = island.spent + work

@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hopsolve.api.result import Result
-from hopsolve.api.solving import solve
-from hopsolve.experiments.table import Comparison, Runs, mean_and_error
+from hopsolve.experiments.table import Comparison, Runs, mean_and_error, solved
 from hopsolve.networks.gee.annealed import MeanField, SteepestDescent
 from hopsolve.networks.gee.baselines import GreedyKnapsack, LPRounding, ThreeOpt, TourAnnealing
 from hopsolve.networks.gee.tabu import Tabu
@@ -48,12 +46,6 @@ def field(c1: float, c2: float) -> MeanField:
     )
 
 
-def _solved(problems: Sequence[Any], method: Any) -> list[Result]:
-    return [
-        solve(each, method, seed=k, workers=1, progress=False) for k, each in enumerate(problems)
-    ]
-
-
 def random_tours(seed: int, is_euclidean: bool, count: int = SAMPLE) -> list[Tour]:
     random = np.random.default_rng([seed, is_euclidean])
     if is_euclidean:
@@ -72,10 +64,10 @@ def _errors(
 ) -> Runs:
     """Each method's mean error in per cent of the optimum, over its valid answers."""
     problems = cache(draw)
-    optima = cache(lambda: [result.objective for result in _solved(problems(), "exact")])
+    optima = cache(lambda: [result.objective for result in solved(problems(), "exact")])
 
     def measure(name: str) -> Comparison:
-        published, results = rows[name][1], _solved(problems(), rows[name][0])
+        published, results = rows[name][1], solved(problems(), rows[name][0])
         errors = [
             100 * abs(result.objective / best - 1) if best else 0.0
             for result, best in zip(results, optima(), strict=True)
@@ -135,7 +127,7 @@ def tabu_knapsacks(_: object, seed: int, count: int = SAMPLE) -> Runs:
 def large_knapsacks(_: object, seed: int) -> Runs:
     def measure(items: int, name: str, method: Any, published: float | None) -> Comparison:
         problems = random_knapsacks(seed, items, _EACH_SIZE)
-        results, rounded = _solved(problems, method), _solved(problems, LPRounding())
+        results, rounded = solved(problems, method), solved(problems, LPRounding())
         gains = [
             100 * (ours.objective * (not ours.violations) / theirs.objective - 1)
             if theirs.objective

@@ -9,15 +9,11 @@ from typing import Any
 
 from hopsolve.core.errors import InputError
 from hopsolve.core.files import as_path, extension, write_lines
-from hopsolve.formats import (
-    answers,
-)
+from hopsolve.formats import answers
 from hopsolve.formats.classics import CLASSICS
 from hopsolve.formats.files import FORMATS, chosen
 from hopsolve.formats.listing import Draft
-from hopsolve.formats.programs import (
-    MODEL_FORMATS,
-)
+from hopsolve.formats.programs import MODEL_FORMATS
 from hopsolve.formats.sheet import Sheet
 from hopsolve.problems.placement import Placement
 from hopsolve.problems.stated import Stated, as_problem
@@ -26,6 +22,7 @@ from hopsolve.problems.timetable import Schedule
 _WRITABLE = {name: entry.extensions for name, entry in FORMATS.items()}
 _WRITABLE |= {name: (f".{name}",) for name in MODEL_FORMATS}
 _WRITABLE |= {name: entry.extensions for name, entry in CLASSICS.items() if entry.write}
+_WRITABLE["spice"] = (".cir",)
 
 
 def format_to_write(path: Path, format: str | None) -> str:
@@ -38,6 +35,10 @@ def format_to_write(path: Path, format: str | None) -> str:
 
 
 def _lines(problem: Stated, path: Path, name: str) -> Iterator[str]:
+    if name == "spice":
+        from hopsolve.analysis.circuits import Circuit
+
+        return Circuit(problem).lines()
     if name in MODEL_FORMATS:
         return MODEL_FORMATS[name].write(Sheet.of(problem))
     if name in CLASSICS:
@@ -67,7 +68,8 @@ def write(problem: Any, path: str | PathLike[str], *, format: str | None = None)
     """Write a problem or a `Model` so that `read` gives the same problem over the same variables.
 
     The extension chooses the format, unless `format` does. A format for QUBOs or programs gets the
-    problem's `program()`. The file is replaced only once it is whole.
+    problem's `program()`, and .cir its `netlist`, which cannot be read back. The file is replaced
+    only once it is whole.
 
     Given a `Result`, it writes the answer, for `read_answer`: as .tour (TSPLIB), .sln (QAPLIB),
     .xml (XHSTT), .csv or .sol where that suits the problem, and otherwise the result as JSON.

@@ -103,6 +103,16 @@ def as_scalar(given: Any, argument: str) -> float:
     return array.item()
 
 
+def as_seconds(time_limit: Any) -> float | None:
+    """None for no limit."""
+    if time_limit is None or (isinstance(time_limit, float) and time_limit == inf):
+        return None
+    seconds = as_scalar(time_limit, "time_limit")
+    if seconds < 0 or isinstance(time_limit, bool | np.bool_):
+        raise InputError(f"time_limit={show(time_limit)} must be a number of seconds, 0 or more")
+    return seconds
+
+
 def as_count(given: Any, argument: str, least: int, most: float = inf) -> int:
     is_whole = isinstance(given, int | np.integer) and not isinstance(given, bool)
     if not (is_whole or (isinstance(given, float) and given.is_integer())) or given < least:

@@ -1,4 +1,4 @@
-"""The extreme eigenvalues of symmetric operators."""
+"""The eigenvalues of symmetric operators, within a subspace."""
 
 from __future__ import annotations
 
@@ -11,13 +11,17 @@ from hopsolve.core.arrays import Floats
 Apply = Callable[[Floats], Floats]
 
 LANCZOS_STEPS = 60
-_SMALL = 64  # rows, up to which LAPACK starts no threads
+_SMALL = 64  # rows, up to which BLAS and LAPACK start no threads
+
+
+def _probe(size: int) -> Floats:
+    return np.sin(np.arange(1.0, size + 1) ** 2)
 
 
 def extremes(apply: Apply, size: int, confine: Apply = lambda v: v) -> tuple[float, float]:
     """The least and the largest, by Lanczos' method, within the subspace that `confine` projects
     onto. Zeros outside it do not count."""
-    vector, previous = confine(np.sin(np.arange(1.0, size + 1) ** 2)), np.zeros(size)
+    vector, previous = confine(_probe(size)), np.zeros(size)
     diagonal: list[float] = []
     beside, noise = [float(np.sqrt((vector**2).sum()))], 1e-9
     while len(diagonal) < min(size, LANCZOS_STEPS) and beside[-1] > noise:
@@ -33,14 +37,44 @@ def extremes(apply: Apply, size: int, confine: Apply = lambda v: v) -> tuple[flo
     return float(values[0]), float(values[-1])
 
 
-def centred_extremes(matrix: Floats) -> tuple[float, float]:
+def modes(
+    apply: Apply, size: int, confine: Apply, count: int | None = None
+) -> tuple[Floats, Floats]:
+    """The eigenvalues within the subspace, largest first, and their vectors as columns: all of
+    them, or the first `count` by ARPACK's Lanczos method."""
+    if count is None:
+        shares, basis = np.linalg.eigh(confine(np.eye(size)))
+        return _within(basis[:, shares > 0.5], apply)
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    low, high = extremes(apply, size, confine)
+    shift = (high - low or abs(low) or 1) - low  # which lifts them all above the zeros outside
+
+    def lifted(v: Floats) -> Floats:
+        return confine(apply(v := confine(v)) + shift * v)
+
+    operator = LinearOperator((size, size), lifted, dtype=np.float64)
+    values, vectors = eigsh(operator, count, which="LA", v0=confine(_probe(size)), tol=1e-9)
+    order = (-values).argsort()[: np.count_nonzero(values > (low + shift) / 2)]
+    return values[order] - shift, vectors[:, order]
+
+
+def _within(basis: Floats, apply: Apply) -> tuple[Floats, Floats]:
+    values, vectors = np.linalg.eigh(basis.T @ apply(basis))
+    return values[::-1], basis @ vectors[:, ::-1]
+
+
+def centred_modes(matrix: Floats) -> tuple[Floats, Floats]:
     """Those of a symmetric matrix, among vectors that sum to zero."""
+    rows, columns = np.indices((len(matrix), max(len(matrix) - 1, 0)))  # Helmert's basis of them
+    steps = (rows <= columns) - rows * (rows == columns + 1)
+    basis = steps / np.sqrt((columns + 1) * (columns + 2))
+    return _within(basis, matrix.__matmul__)
+
+
+def centred_extremes(matrix: Floats) -> tuple[float, float]:
     size = len(matrix)
     if not 1 < size <= _SMALL:
         return extremes(lambda v: np.einsum("ij,j", matrix, v), size, lambda v: v - v.mean())
-    rows, columns = np.indices((size, size - 1))  # Helmert's basis of them
-    basis = ((rows <= columns) - rows * (rows == columns + 1)) / np.sqrt(
-        (columns + 1) * (columns + 2)
-    )
-    values = np.linalg.eigvalsh(np.einsum("ia,ib", basis, np.einsum("ij,jb->ib", matrix, basis)))
-    return float(values[0]), float(values[-1])
+    values = centred_modes(matrix)[0]
+    return float(values[-1]), float(values[0])

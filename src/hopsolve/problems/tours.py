@@ -150,7 +150,10 @@ class Route(Placement):
         for name, city, position in zip(("start", "end"), self.ends, (0, size - 1), strict=True):
             if city is not None:
                 rows.append(Rows([name], np.zeros(1, int), np.array(position * size + city), 1, 1))
-        rows += [self._fixed_rows(), self._missing_rows()]
+        if self.fixed.size:
+            rows.append(self._fixed_rows())
+        if self.lengths.is_missing is not None:
+            rows.append(self._missing_rows(self.lengths.is_missing))
         return Derived(self, self._bit_names(), rows, form)
 
     def _neighbours(self, step: int) -> tuple[Array, Array]:
@@ -170,9 +173,8 @@ class Route(Placement):
         names = EdgeNames("fixed", self.names, tails, heads, size)
         return Rows(names, owners, positions[:, None] * size + cities, -np.inf, 0, values)
 
-    def _missing_rows(self) -> Rows:
-        size, missing = self.size, self.lengths.is_missing
-        tails, heads = np.empty((2, 0), np.intp) if missing is None else missing.nonzero()
+    def _missing_rows(self, is_missing: Array) -> Rows:
+        size, (tails, heads) = self.size, is_missing.nonzero()
         following, exists = self._neighbours(1)
         here, count = np.flatnonzero(exists), int(exists.sum())
         check_size(f"this {self.kind} as a program", size, 2 * tails.size * count)

@@ -45,6 +45,7 @@ def plan(
         yield from proofs.conclude(island, problem, None, again)
         return
     system = findings.part.system
+    island.facts["left"] = system.size, system.rows.height
     is_plain = problem.is_exact and (problem.is_binary or request.solutions == 1)
     if system.size and system.rows.height == 0 and is_plain:
         yield from _hand_over(unconstrained, findings)
@@ -56,6 +57,7 @@ def plan(
     if is_plain and request.solutions == 1 and knapsacks.is_knapsack(system):
         work = island.remaining / 2 if request.is_timed else _LONG_PROOF
         if (yield from knapsacks.pack(findings, work)):
+            island.facts["engine"] = "knapsack"
             yield from proofs.conclude(island, problem, findings, again)
             return
     is_searched = is_plain and request.solutions == 1 and system.size > _SMALL
@@ -64,6 +66,7 @@ def plan(
         and program.rows.is_whole.all()
         and (pairs := plan_pairs(findings.part, request, island))
     ):
+        island.facts["engine"] = "pairs"
         findings.raise_bound(system.offset + float(system.linear.clip(max=0).sum()))
         yield from pairs
         return
@@ -72,18 +75,21 @@ def plan(
     if structure.entropy <= _SMALL and (
         yield from proofs.exhaust(findings, structure, _proof_work(island, structure, request))
     ):
+        island.facts["engine"] = "tree" if system.size else "presolve"
         yield from proofs.conclude(island, problem, findings, again)
         return
     floor = structure.floor()
     findings.raise_bound(floor)
     yield 10 * CALL + system.row_work + 1.5 * system.matrix.values.size
     if (assignment := (yield from find_assignment(structure))) is not None:
+        island.facts["engine"] = "swaps"
         swaps = partial(_swap, again, findings, assignment, Swaps(assignment.factors), floor)
         if structure.entropy > _PROVABLE:
             island.shared_plan = partial(swaps, inf)
             yield from swaps(inf, island)
             return
         yield from swaps(_BRIEF_PROOF, island)
+    island.facts["engine"] = "priced multipliers" if system.is_linear else "multipliers"
     circuit = yield from Circuit.of(structure, (yield from couple(structure)))
     island.shared_plan = shared = _Shared(again, findings, structure, circuit, floor)
     yield from shared(island)

@@ -77,6 +77,7 @@ def search_sets(
     kernel = yield from shrink(island, graph, weights)
     if kernel.nodes.size:
         kernel = yield from _solve_small_parts(island, kernel, margin)
+    island.facts["left"] = kernel.nodes.size, kernel.graph.indices.size // 2
     if kernel.nodes.size == 0:
         yield from report(island, kernel.lift(np.zeros(0, np.int8)), True)
         return

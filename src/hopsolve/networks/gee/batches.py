@@ -95,7 +95,7 @@ class Starts:
         mapping, lanes = self.mapped.mapping, np.arange(WIDTH).clip(max=self.count - 1)
         noise = self.random.standard_normal((mapping.size, WIDTH // 2))[:, lanes // 2]
         y = self.batch.aim
-        y[:] = (mapping.s if mapping.subspace.targets.size else 0.5 + mapping.s)[:, None]
+        y[:] = mapping.middle[:, None]
         y += noise * (deltas * (1 - 2 * (lanes % 2)))
         if given is not None:
             y[: given.size, 0] = given

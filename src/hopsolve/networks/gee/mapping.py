@@ -18,7 +18,7 @@ from hopsolve.kernels.analog import algebra
 from hopsolve.kernels.analog.algebra import DONE, Energy, Room, Subspace
 from hopsolve.kernels.analog.batch import Limits
 from hopsolve.linalg.operators import Operator, energy_of, sheet
-from hopsolve.linalg.spectra import centred_extremes, extremes
+from hopsolve.linalg.spectra import Apply, centred_extremes, extremes
 from hopsolve.linalg.subspace import Equalities, contradiction, room_for, subspace_of
 from hopsolve.linalg.system import transposed
 from hopsolve.problems.continuous import ContinuousProgram
@@ -47,7 +47,7 @@ class Mapping:
     """
 
     def __init__(self, problem: Any, *, penalty: float | None = None) -> None:
-        problem = as_problem(problem)
+        self.problem = problem = as_problem(problem)
         is_real = isinstance(problem, ContinuousProgram)
         self.program = program = problem.on_cube() if is_real else problem.program()
         self.variables, self._stated = program.size, program.rows
@@ -203,22 +203,37 @@ class Mapping:
         return self._points(y, "y") @ Operator(self.size, on_sheet)
 
     @cached_property
-    def eigenvalues(self) -> tuple[float, float]:
-        """The least and the largest of T within the subspace. Slacks follow the variables, so only
-        the rows without any confine it."""
-        energy = self._energy
-        if not energy.matrix.values.size:
-            return 0.0, 0.0
-        if self._is_grid and len(energy.rights) == 1:
-            side = len(energy.rights[0])
-            left = np.zeros((side, side))
-            left[energy.matrix.owners(), energy.matrix.indices] = energy.matrix.values
-            products = np.outer(centred_extremes(left), centred_extremes(energy.rights[0]))
-            return float(products.min()), float(products.max())
+    def factors(self) -> tuple[Floats, Floats] | None:
+        """T's two, if it is one Kronecker product over a permutation; signs go to the second."""
+        matrix, rights = self._energy[:2]
+        if not self._is_grid or len(rights) != 1:
+            return None
+        left = np.zeros_like(rights[0])
+        left[matrix.owners(), matrix.indices] = matrix.values
+        return (-left, -rights[0]) if left.sum() < 0 else (left, rights[0])
+
+    def confined(self) -> tuple[Apply, int, Apply]:
+        """T and the projector over the variables alone, as `linalg.spectra` takes them. Slacks
+        follow the variables, so only the rows without any confine them."""
         size, has_slack = self.variables, self._equalities.has_slack
         tight = self._subspace_of(~has_slack, size) if has_slack.any() else self.subspace
         confine = Operator(size, lambda v: self._flattened(tight, v))
-        return extremes(Operator(size, self._pulled).matvec, size, confine.matvec)
+        return Operator(size, self._pulled).matvec, size, confine.matvec
+
+    @cached_property
+    def eigenvalues(self) -> tuple[float, float]:
+        """The least and the largest of T within the subspace."""
+        if not self._energy.matrix.values.size:
+            return 0.0, 0.0
+        if self.factors is None:
+            return extremes(*self.confined())
+        products = np.outer(centred_extremes(self.factors[0]), centred_extremes(self.factors[1]))
+        return float(products.min()), float(products.max())
+
+    @cached_property
+    def middle(self) -> Floats:
+        """Where the networks start: s, or without constraints the middle of the cube."""
+        return self.s if self.subspace.targets.size else self.s + 0.5
 
     @property
     def critical_gamma(self) -> float:
@@ -238,8 +253,7 @@ class Mapping:
     @cached_property
     def unit(self) -> float:
         """The size of its forces, by which the networks scale their defaults."""
-        middle = self.s.clip(0, 1) if self._stated else np.full(self.size, 0.5)
-        force = self.Tval @ (self.T @ middle + self.i)
+        force = self.Tval @ (self.T @ self.middle.clip(0, 1) + self.i)
         usual, whole = (sqrt((part**2).sum() / max(self.size, 1)) for part in (force, self.i))
         unit = max(*map(abs, self.eigenvalues), 2 * usual)
         return unit if unit > 1e-9 * whole else whole or 1.0

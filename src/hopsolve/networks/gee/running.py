@@ -18,10 +18,11 @@ from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.core.translation import Translated
 from hopsolve.kernels.analog.algebra import WIDTH
 from hopsolve.kernels.analog.batch import DIVERGED, EMPTIED, FATE, RUNNING
+from hopsolve.networks.gee.alternatives import FORMS, alternative, is_product
 from hopsolve.networks.gee.batches import SHEETS, Mapped, Starts, projected
 from hopsolve.networks.gee.mapping import Mapping
 from hopsolve.networks.gee.traces import Recorder, Trajectories
-from hopsolve.networks.settings import check_counts, check_flags, check_positive
+from hopsolve.networks.settings import check_choice, check_counts, check_flags, check_positive
 from hopsolve.problems.continuous import ContinuousProgram
 from hopsolve.problems.program import Program
 
@@ -42,9 +43,9 @@ def _memory() -> float:
     )
 
 
-def mapped(problem: Any, island: Island) -> Steps[Mapped | None]:
+def mapped(problem: Any, island: Island, objective: str = "standard") -> Steps[Mapped | None]:
     """None if the equalities contradict each other, which the island is told."""
-    mapping = Mapping(problem)
+    mapping = Mapping(problem if objective == "standard" else alternative(problem, objective))
     yield 50 * CALL + 50 * (mapping.size + mapping.program.rows.rows.values.size)
     if not mapping.is_consistent:
         island.conflict, island.reason = mapping.conflict(), "failed"
@@ -60,7 +61,8 @@ def mapped(problem: Any, island: Island) -> Steps[Mapped | None]:
 @dataclass(frozen=True, kw_only=True)
 class Analog(ABC):
     """`starts` is how many to run, `steps` the most that each takes, and `delta` the size of the
-    noise around s in which they start. With `trace`, the result has `Trajectories`."""
+    noise around s in which they start. With `trace`, the result has `Trajectories`. `objective` is
+    "standard", or the form of an `alternative` to descend on instead."""
 
     name: ClassVar[str]
     takes_reals: ClassVar[bool] = True
@@ -71,16 +73,20 @@ class Analog(ABC):
     dt: float | None = None
     motion: float | None = None
     trace: bool = False
+    objective: str = "standard"
 
     def __post_init__(self) -> None:
         check_counts(self, "starts", "steps")
         check_positive(self, "dt", "motion")
         check_positive(self, "delta", or_zero=True)
         check_flags(self, "trace")
+        check_choice(self, "objective", ("standard", *FORMS))
 
     def refusal(self, problem: Any) -> str | None:
+        if self.objective == "kronecker" and not is_product(problem):
+            return "has a Kronecker alternative only for tours, paths and square layouts"
         if isinstance(problem, ContinuousProgram):
-            if not self.takes_reals:
+            if not self.takes_reals or self.objective != "standard":
                 return "takes only 0-1 variables"
             if problem.entropy and self.name != "hopfield":
                 return "has no entropy in its energy"
@@ -110,7 +116,8 @@ class Analog(ABC):
 
     def _plan(self, problem: Any, request: Request, island: Island) -> Steps[None]:
         island.reason = "stalled"
-        if problem.size == 0 or (found := (yield from mapped(problem, island))) is None:
+        found = (yield from mapped(problem, island, self.objective)) if problem.size else None
+        if found is None:
             return
         yield from island.count_sweeps(found.step_work)
         usual = self.usual_starts if found.step_work < _QUICK and not found.is_real else WIDTH
