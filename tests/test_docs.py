@@ -15,7 +15,7 @@ import pytest
 import hopsolve as hs
 from tests.conftest import ROOT
 
-PAGES = ["README.md", "docs/guide.md", "docs/graphs.md", "docs/classics.md"]
+PAGES = ["README.md", "docs/guide.md", "docs/graphs.md", "docs/classics.md", "docs/analysis.md"]
 
 
 @pytest.fixture(autouse=True)
@@ -24,9 +24,7 @@ def _beside_the_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize(
-    "page", [*PAGES, "docs/models.md", "docs/methods.md", "docs/networks.md", "docs/analysis.md"]
-)
+@pytest.mark.parametrize("page", [*PAGES, "docs/models.md", "docs/methods.md", "docs/networks.md"])
 def test_python_examples(page):
     failed, attempted = doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8")
     assert (failed, attempted > 0) == (0, True)

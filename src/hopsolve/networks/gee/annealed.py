@@ -29,7 +29,7 @@ from hopsolve.problems.continuous import ContinuousProgram
 _RATE = 0.02  # by how many units γ rises
 _MOTION = 0.01  # what counts as rest, beside the radius of the polytope
 _PATIENCE = 20  # how many such steps annealing waits at most
-_STEPS, _MOST_WAITING = 700, 4e9  # that a start then takes, roughly; ticks, for waiting longer
+_STEPS, _MOST_WAITING = 400, 4e9  # that a start then takes, roughly; ticks, for waiting longer
 _REAL_MOTION = 1e-7
 _COOLING, _COLDEST = 0.006, 0.01  # of the first temperature
 _MARGIN = 0.1
@@ -42,10 +42,12 @@ _QUENCH = 0.85  # the share of the critical temperature that a later pair may sk
 _RHO = 10.0  # units, over the norm of the rows
 
 
-def _thoroughness(starts: Starts) -> float:
-    """A larger network takes longer to come to rest, and gets that as far as the work allows."""
+def _thoroughness(starts: Starts, reach: float) -> float:
+    """By how much a larger network must move less to be at rest, as far as the work allows."""
     mapped, work = starts.mapped, min(_MOST_WAITING, starts.island.remaining / 2)
-    return max(min(sqrt(mapped.mapping.variables) / 10, work / (_STEPS * mapped.step_work)), 1.0)
+    return max(
+        min(sqrt(mapped.mapping.variables) / 10, work * reach / (_STEPS * mapped.step_work)), 1.0
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,8 +95,8 @@ class Annealed(Analog):
         elif annealing == "temperature":
             hottest = float(dials[TEMPERATURE].max())
             rate, end = -(self.rate or _COOLING * reach * hottest), _COLDEST * hottest
-        motion = self.motion or (_MOTION if annealing else _REAL_MOTION) * reach * radius
-        waiting = 50 if self.motion else _thoroughness(starts)
+        waiting = 50 if self.motion else _thoroughness(starts, reach)
+        motion = self.motion or (_MOTION / waiting if annealing else _REAL_MOTION) * reach * radius
         patience = int(_PATIENCE / reach * waiting) if annealing else 2**62
         margin = _MARGIN if annealing else 0.0
         return Pace(
