@@ -32,5 +32,5 @@ def _measured(path: Path) -> tuple[object, ...]:
 
 def analysis(data: Path | None) -> str:
     paths = [min(data.rglob(pattern)) for pattern in _FILES] if data else []
-    header = "File", "Variables", "Time", "Peak memory", "Polytope", "Skipped"
+    header = "File", "Variables", "Time", "Memory, at most", "Polytope", "Skipped"
     return table(header, map(_measured, paths))

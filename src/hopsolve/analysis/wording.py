@@ -118,7 +118,7 @@ def _dynamics(report: Any) -> dict[str, str]:
 
 
 def in_words(report: Any) -> str:
-    rows: dict[str, Any] = _size(report.outline) if report.outline else {}
+    rows: dict[str, Any] = _size(report.outline) if report.outline else {"size": f"{report.size:,}"}
     rows |= {
         "structure": "; ".join(report.structure),
         "feasible": _feasibility(report),

@@ -16,7 +16,6 @@ from hopsolve.analysis.unimodular import is_proved_integral
 from hopsolve.analysis.vertices import Vertices
 from hopsolve.api.report import Report
 from hopsolve.core.errors import InputError
-from hopsolve.core.forms import Kronecker
 from hopsolve.inputs.numbers import as_count, as_seconds
 from hopsolve.kernels.compiling import now
 from hopsolve.linalg.spectra import LANCZOS_STEPS
@@ -26,8 +25,7 @@ from hopsolve.problems.program import Program
 from hopsolve.problems.stated import Stated, as_problem
 
 # Seconds, with room to spare, of the steps that cannot be cut short:
-_ENTRY = 2e-7  # for each entry of a program: making it, or outlining it, or testing its rows
-_PRODUCT = 5e-9  # for each entry in a product of a matrix and a vector
+_ENTRY = 1e-7  # for each entry of a program: making it, or outlining it, or testing its rows
 _CUBED = 1e-9  # for the cube of the size of a matrix that is diagonalised
 _MOST_DIAGONALISED = 1000
 _OUT_OF_TIME = "it would not fit in time_limit"
@@ -36,7 +34,7 @@ _OUT_OF_TIME = "it would not fit in time_limit"
 class _Analysis:
     def __init__(self, problem: Stated, seconds: float, seed: int) -> None:
         self.problem, self.seed, self.end = problem, seed, now() + seconds
-        self.report = Report(problem.kind, problem.sense)
+        self.report = Report(problem.kind, problem.sense, problem.size)
 
     def note(self, **fields: Any) -> None:
         self.report = replace(self.report, **fields)
@@ -56,17 +54,28 @@ class _Analysis:
         if found.engine is None:
             self.skip("what auto runs")
 
-    def spectrum(self, program: Program) -> np.ndarray | None:
-        """Returns the objective's gradient in the middle of the polytope."""
-        form, stated, size = program.form, program.rows, program.size
-        entries = size**1.5 / 10 if isinstance(form, Kronecker) else 2 * form.values.size
-        entries += 4 * (stated.rows.values.size + size)
-        if not self.fits("the spectrum", _PRODUCT * entries * (LANCZOS_STEPS + 10)):
+    def mapped(self, program: Program) -> Mapping | None:
+        """If there is time for its eigenvalues, by what one step of Lanczos' method takes."""
+        if not self.fits(
+            "the spectrum", 3 * _ENTRY * (program.rows.rows.values.size + program.size)
+        ):
             return None
         if not (mapping := Mapping(program)).is_consistent:
             self.skip("the spectrum", "the equalities leave no subspace")
             if self.report.feasible is None and (conflict := mapping.conflict()):
                 self.note(feasible=False, conflict=list(conflict))
+            return None
+        start, _ = now(), mapping.Tval @ (mapping.T @ np.sin(np.arange(mapping.size)))
+        steps = 4 if mapping.factors else LANCZOS_STEPS + 4
+        return mapping if self.fits("the spectrum", steps * (now() - start)) else None
+
+    def spectrum(self, program: Program) -> np.ndarray | None:
+        """Returns the objective's gradient in the middle of the polytope."""
+        outline, size = self.report.outline, program.size
+        if outline and not outline.products and not program.form.diagonal().any():
+            self.note(eigenvalues=(0.0, 0.0), critical_gamma=0.0, critical_temperature=0.0)
+            return None
+        if (mapping := self.mapped(program)) is None:
             return None
         linear = Linearisation(mapping)
         bias = float(np.linalg.norm(linear.iopr))
@@ -88,7 +97,7 @@ class _Analysis:
 
     def integrality(self, program: Program, gradient: np.ndarray | None, samples: int) -> None:
         stated, size = program.rows, program.size
-        if not self.fits("integrality", _ENTRY * stated.rows.values.size):
+        if not self.fits("integrality", 3 * _ENTRY * stated.rows.values.size):
             return
         if is_proved_integral(stated, size):
             self.note(integral=True)
@@ -120,7 +129,7 @@ class _Analysis:
             self.spectrum(problem.on_cube())
             return
         self.rehearse()
-        if not self.fits("everything about its 0-1 program", 2 * _ENTRY * entries_of(problem)):
+        if not self.fits("everything about its 0-1 program", _ENTRY * entries_of(problem)):
             return
         try:
             program = problem.program()

@@ -21,6 +21,7 @@ class Report:
 
     kind: str
     sense: str
+    size: int  # in its own variables, such as cities
     outline: Outline | None = None
     structure: list[str] = field(default_factory=list)
     presolved: tuple[int, int] | None = None  # the variables and rows that are left

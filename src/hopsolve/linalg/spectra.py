@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -64,17 +65,23 @@ def _within(basis: Floats, apply: Apply) -> tuple[Floats, Floats]:
     return values[::-1], basis @ vectors[:, ::-1]
 
 
+@lru_cache(4)
+def _centred_basis(size: int) -> Floats:
+    """Helmert's, of the vectors that sum to zero."""
+    rows, columns = np.indices((size, max(size - 1, 0)))
+    steps = (rows <= columns) - rows * (rows == columns + 1)
+    return steps / np.sqrt((columns + 1) * (columns + 2))
+
+
 def centred_modes(matrix: Floats) -> tuple[Floats, Floats]:
     """Those of a symmetric matrix, among vectors that sum to zero."""
-    rows, columns = np.indices((len(matrix), max(len(matrix) - 1, 0)))  # Helmert's basis of them
-    steps = (rows <= columns) - rows * (rows == columns + 1)
-    basis = steps / np.sqrt((columns + 1) * (columns + 2))
-    return _within(basis, matrix.__matmul__)
+    return _within(_centred_basis(len(matrix)), matrix.__matmul__)
 
 
 def centred_extremes(matrix: Floats) -> tuple[float, float]:
     size = len(matrix)
     if not 1 < size <= _SMALL:
         return extremes(lambda v: np.einsum("ij,j", matrix, v), size, lambda v: v - v.mean())
-    values = centred_modes(matrix)[0]
-    return float(values[-1]), float(values[0])
+    basis = _centred_basis(size)
+    values = np.linalg.eigvalsh(np.einsum("ia,ib", basis, np.einsum("ij,jb->ib", matrix, basis)))
+    return float(values[0]), float(values[-1])
