@@ -238,13 +238,14 @@ def test_particles_move_as_on_the_processor(device, kind, weights, team):
 @given(problem=problems(15, 17, degrees=(6, 1000)), seed=seeds)
 @settings(max_examples=25)
 def test_solve_agrees_with_brute_force(card, problem, seed):
-    """The host would settle so small a problem by itself, so that is turned off."""
+    """The host would settle so small a problem by itself, so that is turned off. Bifurcation alone
+    can miss the optimum, so the sweeps are enough for every entrant of the race."""
     from hopsolve.engine import auto
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(auto, "should_enumerate", lambda *_: False)
         patch.setattr(auto.opening, "suits", lambda _: False)
-        result = hs.solve(problem, device="cuda", solutions=2, max_sweeps=600, seed=seed)
+        result = hs.solve(problem, device="cuda", solutions=2, max_sweeps=6000, seed=seed)
     assert close(problem, result.objective, optimum(problem))
 
 

@@ -187,7 +187,7 @@ def test_every_network_takes_every_kind_of_program(method):
 def test_networks_end_without_false_claims(program, method, seed):
     result = hs.solve(program, replace(hs.methods[method], starts=2, trace=True), seed=seed)
     assert result.status == ("unknown" if program.violations(result.x) else "feasible")
-    assert (result.note is None) == (result.status == "feasible")
+    assert (result.note is None) == (result.status == "feasible" and result.stop_reason != "failed")
     assert np.isfinite(result.trace.states).all()
 
 

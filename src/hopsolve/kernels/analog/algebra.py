@@ -183,11 +183,12 @@ def flatten(p: Subspace, v: Array, room: Room, offset: float) -> float:
 
 
 @helper
-def _line_search(u: Array, g: Array, slope: Any, curvature: Any) -> tuple[Any, int]:
+def _line_search(u: Array, g: Array, slope: Any, curvature: Any, least: Any) -> tuple[Any, int]:
     """How far to go for the dual's slope to vanish, by Newton's method in a bracket, and the
-    trials. Infinity if it never does."""
+    trials. Infinity if it never does. A curvature below `least` would send it so far that u lost
+    its digits."""
     low, high = zero(u), zero(u) + np.inf
-    step = where(slope > 0, where(curvature > 0, slope / curvature, 1), 0)
+    step = where(slope > 0, where(curvature > least, slope / curvature, 1), 0)
     for trial in range(_MOST_TRIALS):
         left, curvature = slope, zero(u)
         for j in range(len(u)):
@@ -199,7 +200,7 @@ def _line_search(u: Array, g: Array, slope: Any, curvature: Any) -> tuple[Any, i
         if not pack(is_off):
             return step, trial + 1
         low, high = where(left > 0, step, low), where(left > 0, high, step)
-        newton = step + left / curvature
+        newton = where(curvature > least, step + left / curvature, low)
         halved = where(high < np.inf, (low + high) * 0.5, step * 4)
         step = where(is_off, where((newton > low) & (newton < high), newton, halved), step)
     is_endless = (left > slope * 0.02) & (high == np.inf)
@@ -231,7 +232,7 @@ def project(
         put(v, j, between(at(u, j), 0.0, 1.0))
     ticks, previous, passes = 30.0 + rows.values.size + len(y), zero(y), 0
     while True:
-        worst = product = change = slope = curvature = zero(y)
+        worst = product = change = slope = curvature = length = zero(y)
         for r in range(p.targets.size):
             residual, free = (
                 zero(y) - p.targets[r],
@@ -259,8 +260,9 @@ def project(
             slope = slope + at(room.heading, r) * at(room.residuals, r)
         for j in range(len(y)):
             put(g, j, row_times(p.columns, j, room.heading))
-            curvature = curvature + where(at(v, j) == at(u, j), at(g, j) * at(g, j), 0)
-        step, trials = _line_search(u, g, slope, curvature)
+            square = at(g, j) * at(g, j)
+            curvature, length = curvature + where(at(v, j) == at(u, j), square, 0), length + square
+        step, trials = _line_search(u, g, slope, curvature, length * 1e-9)
         if largest(step) == np.inf:
             return EMPTY, ticks + trials * len(y)
         for r in range(p.targets.size):

@@ -21,6 +21,7 @@ from hopsolve.problems.tours import Route
 
 FORMS = "general", "kronecker"
 _NEAR_HALF = 1e-3  # a neuron that starts this near to ½ would need a huge self-coupling
+_DAMPING = 1e-5  # and so would one that the constraints fix
 _MOST_PASSES = 200
 
 
@@ -53,7 +54,9 @@ def _cancelling(mapping: Mapping) -> Floats:
         dtype=np.float64,
     )
     bias = projector @ (mapping.T @ mapping.middle + mapping.i)
-    found = lsqr(effect, -bias / mapping.unit, atol=1e-9, btol=1e-9, iter_lim=_MOST_PASSES)[0]
+    found = lsqr(
+        effect, -bias / mapping.unit, _DAMPING, atol=1e-9, btol=1e-9, iter_lim=_MOST_PASSES
+    )[0]
     return found[: mapping.variables] * mapping.unit
 
 
