@@ -58,23 +58,25 @@ class Rehearsal(NamedTuple):
 def rehearse(problem: Stated, seed: int, end: float) -> Rehearsal:
     """As with no limit on the search, until the clock reaches `end`."""
     search = Auto().start(problem, Request(seed, None, 1, 1, False))
-    is_feasible = not problem.judge(problem.blank())[1]
+    verdicts = [problem.judge(problem.blank())]
     searched, conflict, is_proved = 0.0, None, False
     facts: dict[str, Any] = {}
     try:
         while now() < end and (searched < _SEARCH or facts.get("engine") == "presolve"):
             step = search.advance(_SLICE, inf)
             facts, conflict, is_proved = step.facts, step.conflict, step.proved
-            is_feasible = is_feasible or any(not problem.judge(x)[1] for x in step.candidates)
+            verdicts += map(problem.judge, step.candidates)
             searched += step.work * (search.sweep_work < inf)
             if step.finished or is_proved:
                 break
     finally:
         search.close()
-    if conflict is not None and not is_feasible:
+    values = [objective for objective, violations in verdicts if not violations]
+    if conflict is not None and not values:
         return Rehearsal("a proof that no point is feasible", None, False, list(conflict), False)
-    is_solved = is_feasible and (is_proved or not problem.size)
-    name = facts.get("engine", "presolve" if not problem.size else problem.kind)
-    if name == "presolve" and not is_solved:  # the engine had not been chosen yet
+    best = (min if problem.sense == "min" else max)(values, default=None)
+    is_solved = best is not None and is_proved and problem.vouches_for(best)
+    name = facts.get("engine", problem.kind)
+    if name == "presolve" and not is_proved:  # the engine had not been chosen yet
         name = None
-    return Rehearsal(_ENGINES.get(name), facts.get("left"), is_feasible or None, [], is_solved)
+    return Rehearsal(_ENGINES.get(name), facts.get("left"), bool(values) or None, [], is_solved)

@@ -115,7 +115,7 @@ class _Analysis:
             used = np.flatnonzero(vertices.witness > 1e-12).tolist()
             witness = {program.names[j]: vertices.witness.item(j) for j in used}
             self.note(integral=False, witness=witness)
-        elif vertices.is_empty and self.report.feasible is None:
+        elif vertices.is_empty and stated.is_whole.all():  # other rows have a tolerance
             self.note(feasible=False)
         if not vertices.is_finished:
             self.skip(f"{samples - vertices.sampled:,} of the {samples:,} sampled vertices")

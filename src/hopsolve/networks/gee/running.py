@@ -86,8 +86,10 @@ class Analog(ABC):
         if self.objective == "kronecker" and not is_product(problem):
             return "has a Kronecker alternative only for tours, paths and square layouts"
         if isinstance(problem, ContinuousProgram):
-            if not self.takes_reals or self.objective != "standard":
+            if not self.takes_reals:
                 return "takes only 0-1 variables"
+            if self.objective != "standard":
+                return "has alternative objectives only for 0-1 variables"
             if problem.entropy and self.name != "hopfield":
                 return "has no entropy in its energy"
         needed = 8 * WIDTH * SHEETS * getattr(problem, "bit_count", problem.size)
