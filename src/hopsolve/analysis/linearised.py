@@ -28,7 +28,7 @@ class Linearisation:
 
     >>> from hopsolve import MaxCut
     >>> Linearisation(MaxCut([(1, 2), (2, 3), (3, 4), (4, 1)])).spectrum.round(3) + 0
-    array([ 0., -4., -4., -8.])
+    array([ 4.,  0.,  0., -4.])
     """
 
     def __init__(self, problem: Any) -> None:

@@ -74,7 +74,7 @@ class Vertices:
             vertex = relaxation.values().clip(0, 1) + 0.0
             is_fractional = np.abs(vertex - vertex.round()).max() > _FRACTION
             if self.witness is None and is_fractional and self._is_inside(vertex):
-                self.witness = vertex
+                self.witness = vertex.round(14)
             if turn >= 0:
                 self.sampled += 1
                 self.integral += not is_fractional and self._stated.holds(vertex.round())
