@@ -18,7 +18,7 @@ from hopsolve.api.report import Report
 from hopsolve.core.errors import InputError
 from hopsolve.inputs.numbers import as_count, as_seconds
 from hopsolve.kernels.compiling import now
-from hopsolve.linalg.spectra import LANCZOS_STEPS
+from hopsolve.linalg.spectra import LANCZOS_STEPS, probe_of
 from hopsolve.networks.gee.mapping import Mapping
 from hopsolve.problems.continuous import ContinuousProgram
 from hopsolve.problems.program import Program
@@ -65,7 +65,7 @@ class _Analysis:
             if self.report.feasible is None and (conflict := mapping.conflict()):
                 self.note(feasible=False, conflict=list(conflict))
             return None
-        start, _ = now(), mapping.Tval @ (mapping.T @ np.sin(np.arange(mapping.size)))
+        start, _ = now(), mapping.Tval @ (mapping.T @ probe_of(mapping.size))
         steps = 4 if mapping.factors else LANCZOS_STEPS + 4
         return mapping if self.fits("the spectrum", steps * (now() - start)) else None
 

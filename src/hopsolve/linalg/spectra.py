@@ -15,14 +15,15 @@ LANCZOS_STEPS = 60
 _SMALL = 64  # rows, up to which BLAS and LAPACK start no threads
 
 
-def _probe(size: int) -> Floats:
+def probe_of(size: int) -> Floats:
+    """A fixed vector that is as good as random."""
     return np.sin(np.arange(1.0, size + 1) ** 2)
 
 
 def extremes(apply: Apply, size: int, confine: Apply = lambda v: v) -> tuple[float, float]:
     """The least and the largest, by Lanczos' method, within the subspace that `confine` projects
     onto. Zeros outside it do not count."""
-    vector, previous = confine(_probe(size)), np.zeros(size)
+    vector, previous = confine(probe_of(size)), np.zeros(size)
     diagonal: list[float] = []
     beside, noise = [float(np.sqrt((vector**2).sum()))], 1e-9
     while len(diagonal) < min(size, LANCZOS_STEPS) and beside[-1] > noise:
@@ -55,7 +56,7 @@ def modes(
         return confine(apply(v := confine(v)) + shift * v)
 
     operator = LinearOperator((size, size), lifted, dtype=np.float64)
-    values, vectors = eigsh(operator, count, which="LA", v0=confine(_probe(size)), tol=1e-9)
+    values, vectors = eigsh(operator, count, which="LA", v0=confine(probe_of(size)), tol=1e-9)
     order = (-values).argsort()[: np.count_nonzero(values > (low + shift) / 2)]
     return values[order] - shift, vectors[:, order]
 

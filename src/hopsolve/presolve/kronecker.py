@@ -10,6 +10,7 @@ from hopsolve.core.arrays import Array
 from hopsolve.core.steps import CALL, Steps
 from hopsolve.kernels.permutations import slice_factors
 from hopsolve.linalg.factors import Factors
+from hopsolve.linalg.spectra import probe_of
 from hopsolve.presolve.structure import Structure
 
 _PIVOTS = 5  # that are tried, in search of one that shows both terms
@@ -58,7 +59,7 @@ def find_assignment(structure: Structure) -> Steps[Assignment | None]:
     items, places = structure.groups, structure.columns.of
     variables = np.empty((count, size), np.intp)
     variables[items, places] = np.arange(system.size)
-    probe = np.sin(np.arange(1.0, system.size + 1) ** 2)
+    probe = probe_of(system.size)
     for attempt in range(_PIVOTS):
         slices = np.zeros((3, size, size))
         total = slice_factors(system.matrix, items, places, pivot, probe, slices)

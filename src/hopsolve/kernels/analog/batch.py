@@ -29,7 +29,7 @@ from hopsolve.kernels.noise import EXPONENTIAL, next_random, window
 
 # The rows of `Batch.dials`, each with a number for every start.
 GAMMA, TEMPERATURE, PENALTY, TIME, FATE, HELD, SWINGS, MOTION, SIZE, DOUBT, TURN = range(11)
-SHARE, VIOLATION, ENERGY, BEST_VIOLATION, BEST_ENERGY, DIALS = range(11, 17)
+SHARE, VIOLATION, BEST_VIOLATION, BEST_ENERGY, DIALS = range(11, 16)
 RUNNING, ENDED, STALLED, DIVERGED, EMPTIED = range(5)  # fates
 _NORMAL = np.array([NormalDist().inv_cdf(share) for share in np.exp(-EXPONENTIAL.astype(float))])
 _MOST_SWINGS = 150  # steps in a row that undo each other

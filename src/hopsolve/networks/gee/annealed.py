@@ -150,15 +150,7 @@ class SteepestDescent(Annealed):
         pace = self._pace(starts, dt, min(dt, 1.0), stride=self.stride)
         if self.projection == "alternating":
             pace = pace._replace(passes=self.passes or _MOST_PASSES)
-        given = (
-            mapped.energy,
-            mapping.subspace,
-            mapped.limits,
-            starts.batch,
-            starts.room,
-            pace,
-            penalty,
-        )
+        given = *starts.arguments, pace, penalty
         starts.advance = lambda *due: flows.descend(*given, *due, starts.island.seed())
 
 
@@ -219,16 +211,7 @@ class Hopfield(Annealed):
             float(self.fading),
             0.02 * penalty * mapped.is_real,
         )
-        given = (
-            mapped.energy,
-            mapping.subspace,
-            mapped.limits,
-            batch,
-            starts.room,
-            pace,
-            circuit,
-            sheet(mapping.size),
-        )
+        given = *starts.arguments, pace, circuit, sheet(mapping.size)
         starts.advance = lambda *due: flows.relax(*given, *due, starts.island.seed())
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from hopsolve.core.arrays import Array, Floats
 from hopsolve.core.steps import CALL, GRACE, Island, Steps
 from hopsolve.kernels.analog import algebra, batch
-from hopsolve.kernels.analog.algebra import DONE, PENDING, WIDTH, Energy, Room
+from hopsolve.kernels.analog.algebra import DONE, PENDING, WIDTH, Energy, Room, Subspace
 from hopsolve.kernels.analog.batch import (
     BEST_ENERGY,
     BEST_VIOLATION,
@@ -104,6 +104,12 @@ class Starts:
         v = yield from projected(mapping, y, mapping.room(), 1e-7, self.island)
         self.batch.v[:] = 0 if v is None else v
         return v is not None
+
+    @property
+    def arguments(self) -> tuple[Energy, Subspace, Limits, Batch, Room]:
+        """What the kernels that work in the subspace take first."""
+        mapped = self.mapped
+        return mapped.energy, mapped.mapping.subspace, mapped.limits, self.batch, self.room
 
     @property
     def is_running(self) -> bool:

@@ -49,7 +49,7 @@ class Tabu(Analog):
         """Every state has been looked at on the way."""
 
     def _prepare(self, starts: Starts) -> None:
-        mapped, mapping, unit = starts.mapped, starts.mapped.mapping, starts.mapped.mapping.unit
+        mapping, unit = starts.mapped.mapping, starts.mapped.mapping.unit
         alpha = _ALPHA if self.alpha is None else self.alpha / unit
         escape = alpha / self.epsilon * sqrt(mapping.size)  # from which it leaves every vertex
         beta = max(1.0, escape) if self.beta is None else self.beta / unit**2
@@ -62,13 +62,5 @@ class Tabu(Analog):
         memory = Memory(
             alpha, beta, float(self.epsilon), *forms, centre, sheet(mapping.size), clocks
         )
-        given = (
-            mapped.energy,
-            mapping.subspace,
-            mapped.limits,
-            starts.batch,
-            starts.room,
-            pace,
-            memory,
-        )
+        given = *starts.arguments, pace, memory
         starts.advance = lambda *due: wander(*given, *due)
