@@ -308,7 +308,7 @@ def _torch(version, cards, capability=(9, 0)):
 @pytest.mark.parametrize(
     ("torch", "message"),
     [
-        (None, r'needs PyTorch and Triton .* "\.\[gpu\]"'),
+        (None, r'needs hopsolve.s extra .* "\.\[gpu\]'),
         (_torch(None, 0), "built without CUDA"),
         (_torch("13.0", 0), "no such NVIDIA GPU; does nvidia-smi"),
         (_torch("13.0", 2), "the last is 'cuda:1'"),

@@ -52,6 +52,15 @@ class Solution:
 
     __iter__ = None  # or `__getitem__` would make it look like a sequence
 
+    def to_frame(self, expression: Any = None) -> Any:
+        """The answer as a pandas data frame, or the values of an expression of a `Model`, under
+        the labels of its axes. A `Result` with several solutions has a column for each."""
+        from hopsolve.api import frames
+
+        if expression is not None:
+            return frames.expression_frame(self, expression)
+        return frames.answer_frame(getattr(self, "solutions", None) or [self])
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Result(Solution):
@@ -71,7 +80,13 @@ class Result(Solution):
     trace: Any = field(default=None, repr=False)
     note: str | None = None  # why a network has no feasible answer
 
+    def _repr_html_(self) -> str:
+        from hopsolve.api.summary import summary_html
+
+        return summary_html(self)
+
     def to_json(self) -> str:
+        """One JSON object, in format version 1."""
         from hopsolve.formats.results import result_json
 
         return result_json(self)

@@ -75,7 +75,7 @@ def solve(
         time_limit, max_sweeps, problem.goal if target is None and solutions == 1 else target
     )
     request = Request(
-        seed=int.from_bytes(os.urandom(4)) if seed is None else as_count(seed, "seed", 0),
+        seed=as_seed(seed),
         start=None if start is None else problem.state(start, "start"),
         solutions=as_count(solutions, "solutions", 1, MAX_SOLUTIONS),
         min_distance=as_count(min_distance, "min_distance", 1, 2**31),
@@ -84,9 +84,7 @@ def solve(
     )
     if device != "cpu" and chosen.name != "auto":
         raise InputError(f"device={device!r} runs only method='auto', not {chosen.name!r}")
-    if workers is None:
-        workers = _usable_cores() if device == "cpu" else 1
-    workers = as_count(workers, "workers", 1, MAX_WORKERS)
+    workers = as_workers(1 if workers is None and device != "cpu" else workers)
     bar = ProgressBar(bool(progress)) if (is_watched() if progress is None else progress) else None
     notify = None if callback is None else lambda run: callback(_result(run, chosen))
     run = Run(problem, request, limits, started, notify, bar)
@@ -106,7 +104,14 @@ def _limits(time_limit: Any, max_sweeps: Any, target: Any) -> Limits:
     )
 
 
-def _usable_cores() -> int:
+def as_seed(seed: Any) -> int:
+    return int.from_bytes(os.urandom(4)) if seed is None else as_count(seed, "seed", 0)
+
+
+def as_workers(workers: Any) -> int:
+    """By default, the usable cores."""
+    if workers is not None:
+        return as_count(workers, "workers", 1, MAX_WORKERS)
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

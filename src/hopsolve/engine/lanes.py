@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from hopsolve.core.arrays import Floats, Words, aligned_zeros
+from hopsolve.core.arrays import Array, Floats, Words, aligned_zeros
 from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.engine.layout import Layout
 from hopsolve.kernels import annealing, replicas
@@ -58,6 +58,7 @@ class Lanes:
         start: Words | None,
         schedule: Floats,
         hubs: float,
+        noise: Array = EXPONENTIAL,
     ) -> None:
         self.network = network = layout.network
         self.sweep_work = layout.anneal_work
@@ -72,7 +73,7 @@ class Lanes:
         )
         if start is None:  # by a sweep of coin tosses, so that `energies` follows
             self._run(COINS.copy(), _UNIT, 0.0, 1.0, 1, island.seed())
-        self._noise, self._schedule = EXPONENTIAL.copy(), schedule
+        self._noise, self._schedule = noise.copy(), schedule
 
     def sweep(self, first: float, last: float, sweeps: int, seed: int) -> float:
         self._run(self._noise, self._schedule, first, last, sweeps, seed)

@@ -58,7 +58,7 @@ class Layout:
         return float((_TIER_COST[tier] * (pass_work(entries, end - first) + 90)).sum())
 
 
-def _quantum(network: Network, cold: float) -> float:
+def quantum_for(network: Network, cold: float) -> float:
     """The coarsest unit whose rounding errors stay well below the coldest temperature."""
     quantum = max(network.grain, cold / (1.5 * sqrt(network.degree + 1)))
     reach = float(np.partition(network.sums[1], network.size // 2)[network.size // 2])
@@ -105,11 +105,11 @@ def survey(island: Island, network: Network) -> Steps[tuple[Floats, Array]]:
 
 
 def lay_out(
-    island: Island, reduction: Reduction, losses: Floats
+    island: Island, reduction: Reduction, losses: Floats, quantum: float | None = None
 ) -> Steps[tuple[Reduction, Layout]]:
     network = reduction.network
     temperatures = Temperatures.from_losses(losses[:-1], network.sums)
-    quantum = _quantum(network, temperatures.cold)
+    quantum = quantum or quantum_for(network, temperatures.cold)
     bands = _bands(network, quantum)
     order = _order(network, bands)
     yield 30 * CALL + 12 * network.pass_work

@@ -19,7 +19,7 @@ from hopsolve.problems.timetable import Schedule
 _FORMULA = "=", "+", "-", "@", "\t", "\r", "'", "#", "%"  # or a comment; an apostrophe guards those
 
 
-def _columns(problem: Placement | Schedule) -> dict[str, Iterable[Hashable]]:
+def columns_of(problem: Placement | Schedule) -> dict[str, Iterable[Hashable]]:
     """The heading of each column of an answer, and the labels that may stand in it."""
     if isinstance(problem, Placement):
         return dict(zip(problem.axes, (problem.items, problem.places), strict=True))
@@ -42,9 +42,11 @@ def _label(known: dict[str, Hashable], cell: Hashable) -> Hashable:
 
 def _state(rows: list[Any], problem: Placement | Schedule, path: Path) -> Array:
     """Rows of labels in any form that reads as their text. What is unknown is reported by name."""
-    columns = [{label_text(label): label for label in each} for each in _columns(problem).values()]
+    columns = [
+        {label_text(label): label for label in each} for each in columns_of(problem).values()
+    ]
     if any(not isinstance(row, list | tuple) or len(row) != len(columns) for row in rows):
-        raise InputError(f"{path}: each entry must have {', '.join(_columns(problem))}")
+        raise InputError(f"{path}: each entry must have {', '.join(columns_of(problem))}")
     named = [
         tuple(
             _label(known, cell) for known, cell in zip(columns, from_plain(list(row)), strict=True)
@@ -78,7 +80,7 @@ def from_answer(answer: Any, problem: Placement | Schedule, path: Path) -> Array
 
 def read_rows(path: Path, text: str, problem: Placement | Schedule) -> Array:
     """Rows below their headings, or else bare places in order."""
-    table, words = Table(path, text), list(_columns(problem))
+    table, words = Table(path, text), list(columns_of(problem))
     rows = [table.values(k) for k in range(len(table))]
     for head, row in enumerate(rows[:MOST_TITLES]):
         if set(headings := [cell.lower() for cell in row]) >= set(words):
@@ -112,5 +114,5 @@ def write_rows(problem: Placement | Schedule, state: Array, _: float) -> Iterato
         )
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL)
-    writer.writerows([_columns(problem), *(map(_cell, row) for row in rows)])
+    writer.writerows([columns_of(problem), *(map(_cell, row) for row in rows)])
     yield text.getvalue().removesuffix("\n")

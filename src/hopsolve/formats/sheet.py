@@ -21,7 +21,7 @@ from hopsolve.inputs.labels import Labels
 from hopsolve.inputs.matrices import check_matrix
 from hopsolve.inputs.numbers import check_numbers
 from hopsolve.problems.continuous import ContinuousProgram
-from hopsolve.problems.integer import IntegerProgram, expanded_at, whole_bounds
+from hopsolve.problems.integer import IntegerProgram, expanded_at, implied_bounds, whole_bounds
 from hopsolve.problems.program import Program
 from hopsolve.problems.stated import Stated
 
@@ -74,7 +74,8 @@ class Sheet(NamedTuple):
             return self._continuous(lower, upper)
         integers = np.flatnonzero(self.is_integer)
         names = [self.names[j] for j in integers.tolist()]
-        lower[integers], upper[integers] = whole_bounds(lower[integers], upper[integers], names)
+        low, high = implied_bounds(self.rows, lower, upper)
+        lower[integers], upper[integers] = whole_bounds(low[integers], high[integers], names)
         if (lower > upper).any():
             name = show(self.names[int((lower > upper).argmax())])
             raise InputError(f"the variable {name} has a lower bound above its upper bound")

@@ -100,6 +100,11 @@ class ModelProblem(IntegerProgram):
             values = values.astype(np.int64)
         return values.reshape(expression.shape) if expression.ndim else values.item()
 
+    def own_values(self, state: Array) -> Array:
+        """As `x`, but with a spin as -1 or +1."""
+        body = Affine.stacked([variables.body for variables in self._variables.values()])
+        return body.at(self.bits(state)).astype(np.int64)
+
     def answer(self, state: Array) -> dict[Hashable, Any]:
         """Each variable by its name: a number, an array, or a dict where the axes have labels."""
         answer: dict[Hashable, Any] = {}

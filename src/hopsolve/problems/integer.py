@@ -18,6 +18,37 @@ from hopsolve.inputs.labels import Labels
 from hopsolve.inputs.matrices import is_keyed
 from hopsolve.problems.program import Program
 
+_IMPLYING_ROUNDS = 20
+
+
+def implied_bounds(stated: Constraints, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+    """Replace the bounds that were left open by any that the hard rows imply."""
+    bounds, signs = np.array([-lower, upper], float), np.array([[-1.0], [1.0]])
+    is_open = bounds > MAX_INTEGER
+    bounds[is_open] = np.inf
+    rows = stated.rows
+    for _ in range(_IMPLYING_ROUNDS if is_open.any() else 0):
+        before, owners = np.isinf(bounds).sum(), rows.owners()
+        for sign, sides in ((1, stated.upper), (-1, -stated.lower)):
+            factors = np.abs(rows.values)
+            pushed = (sign * rows.values > 0).astype(np.intp)  # the end that the row caps
+            least = -factors * bounds[1 - pushed, rows.indices]
+            is_endless = np.isinf(least)
+            least[is_endless] = 0
+            room = (np.where(stated.is_soft, np.inf, sides) - rows.reduce(least))[owners] + least
+            is_told = rows.reduce(is_endless.astype(np.intp))[owners] == is_endless
+            is_told &= is_open[pushed, rows.indices]
+            caps = (room + 1e-9 * rows.reduce(np.abs(least))[owners]) / factors
+            np.minimum.at(bounds, (pushed[is_told], rows.indices[is_told]), caps[is_told])
+        if np.isinf(bounds).sum() in (0, before):
+            break
+    # Bounds that cross mean that nothing is feasible, which is for the search to prove.
+    bounds = np.where(is_open, np.floor(bounds + 1e-6), bounds)
+    bounds[1] = np.where(is_open[1], np.maximum(bounds[1], np.ceil(-bounds[0])), bounds[1])
+    bounds[0] = np.where(is_open[0], np.maximum(bounds[0], np.ceil(-bounds[1])), bounds[0])
+    low, high = np.where(np.isinf(bounds), [lower, upper], bounds * signs)
+    return low, high
+
 
 def whole_bounds(lower: Floats, upper: Floats, names: Labels) -> tuple[Array, Array]:
     """The bounds of integer variables, checked and rounded inwards."""

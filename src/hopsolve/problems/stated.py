@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from importlib import import_module
 from math import ceil, floor
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -17,6 +18,13 @@ from hopsolve.inputs.numbers import Scale, as_numbers
 
 if TYPE_CHECKING:
     from hopsolve.problems.program import Program
+
+# By library and class: a module, which loads when it is first needed, and its function.
+_CONVERTERS = {
+    ("dimod", "BinaryQuadraticModel"): ("from_dimod", "from_bqm"),
+    ("dimod", "ConstrainedQuadraticModel"): ("from_dimod", "from_cqm"),
+    ("ommx", "Instance"): ("from_ommx", "from_instance"),
+}
 
 
 class Stated(ABC):
@@ -93,20 +101,21 @@ class Stated(ABC):
         """By how much an answer or a 0-1 vector breaks each constraint that it breaks."""
         return self.judge(self.state(x))[1]
 
-    def _listed(self, given: Any, argument: str) -> Array:
+    def _listed(self, given: Any, argument: str, names: Labels | None = None) -> Array:
         """The numbers of an answer or of a vector, in the order of `names`."""
+        names = self.names if names is None else names
+        size = len(names)
         if is_keyed(given):
-            places = Numbering(self.names).positions(given.keys(), argument)
-            values = np.full(self.size, np.inf)
+            places = Numbering(names).positions(given.keys(), argument)
+            values = np.full(size, np.inf)
             values[places] = keyed_values(given, argument)
-            if np.unique(places).size < self.size:
-                missing = np.setdiff1d(np.arange(self.size), places)[0]
-                raise InputError(f"{argument} has no value for {show(self.names[missing])}")
+            if not (counts := np.bincount(places, minlength=size)).all():
+                raise InputError(f"{argument} has no value for {show(names[int(counts.argmin())])}")
         else:
             values = as_numbers(given, argument)
-            if values.shape != (self.size,):
+            if values.shape != (size,):
                 raise InputError(
-                    f"{argument} must have {self.size} values, but its shape is {values.shape}"
+                    f"{argument} must have {size} values, but its shape is {values.shape}"
                 )
         return values
 
@@ -126,9 +135,19 @@ class Stated(ABC):
         return self.offset + tighten((bound - self.offset) / scale.grain) * scale.grain
 
 
+def _from_library(given: Any) -> Any:
+    """A model of another library as a problem, and anything else as it is."""
+    for kind in type(given).__mro__:
+        if converter := _CONVERTERS.get((kind.__module__.partition(".")[0], kind.__name__)):
+            return getattr(import_module(f"hopsolve.modeling.{converter[0]}"), converter[1])(given)
+    return given
+
+
 def as_problem(given: Any) -> Stated:
-    """A problem as it is, and a `Model` as it stands."""
-    problem = given.problem() if callable(getattr(given, "problem", None)) else given
+    """A problem as it is, a `Model` as it stands, and a model of dimod or OMMX as a copy."""
+    if isinstance(given, Stated):
+        return given
+    problem = given.problem() if callable(getattr(given, "problem", None)) else _from_library(given)
     if not isinstance(problem, Stated):
         raise InputError(
             f"problem must be a Model, a Program, a MaxCut or the like, not {show(given)}; "

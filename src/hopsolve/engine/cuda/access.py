@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from hopsolve.core.errors import InputError, show
+from hopsolve.core.extras import needing
 from hopsolve.kernels.compiling import off_the_clock, tell
 
 if TYPE_CHECKING:
@@ -25,14 +26,9 @@ def as_device(given: Any) -> str:
 def open_device(name: str) -> Device:
     """Load the libraries and start the card, once in a process and outside any time limit."""
     with off_the_clock():
-        try:
+        with needing("gpu", f"device={name!r}"):
             import torch
             import triton  # noqa: F401
-        except ImportError as error:
-            raise InputError(
-                f"device={name!r} needs PyTorch and Triton ({error}); install hopsolve with its "
-                'extra, as in: pip install ".[gpu]"'
-            ) from None
         if torch.version.cuda is None:
             raise InputError(f"device={name!r}: PyTorch {torch.__version__} was built without CUDA")
         count = torch.cuda.device_count() if torch.cuda.is_available() else 0
