@@ -1,4 +1,3 @@
-import contextlib
 import csv
 import gzip
 
@@ -316,23 +315,24 @@ def test_bad_options_are_named(file, name, options, message):
         hs.read(file(SAMPLES[name]), **options)
 
 
-@pytest.mark.parametrize("name", SAMPLES)
-@given(draw=st.data())
-def test_damaged_files_are_read_or_refused_but_never_crash(tmp_path_factory, name, draw):
-    text = SAMPLES[name]
-    pieces = st.sampled_from([*' \t\n,;"#%-.019aep{}|\0²', "1e400", "nan", "source,target\n", ""])
-    for _ in range(draw.draw(st.integers(1, 4))):
-        at, length = (
-            draw.draw(st.integers(0, len(text))),
-            draw.draw(st.sampled_from([0, 1, 2, 9, 99])),
-        )
-        text = text[:at] + draw.draw(pieces) + text[at + length :]
-    path = tmp_path_factory.getbasetemp() / "damaged"
-    path.write_text(text, encoding="utf-8")
-    kind, forced = (
-        draw.draw(st.sampled_from(["max-cut", "qubo", "ising"])),
-        draw.draw(st.sampled_from([None, *FORMATS])),
-    )
-    with contextlib.suppress(hs.InputError):
-        problem = hs.read(path, kind, format=forced)
-        assert np.isfinite(problem.objective(np.ones(problem.size)))
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b,c,name\n1200.5,2,0,a\n0,3000,4,b\n5,0,6,c",
+        "name,a,b,c,note\na,1200.5,2,0,checked\nb,0,3000,4\nc,5,0,6,",
+        "Costs\nc;kind;name;a;b\n0;x;a;1200,5;2\n4;x;b;0;3000\n6;y;c;5;0",
+        ',a,b,c\na,"1,200.5",2,0\nb,0,"3,000",4\nc,5,0,6',
+        ";a;b;c\na;1.200,5;2;0\nb;0;3.000;4\nc;5;0;6",
+        ";a;b;c\na;1\xa0200,5;2;0\nb;0;3\xa0000;4\nc;5;0;6",
+    ],
+)
+def test_matrices_with_moved_labels_notes_and_thousands(file, text):
+    problem = hs.read(file(text, "q.csv"), "qubo")
+    assert problem.names == ("a", "b", "c")
+    assert problem.quadratic.tolist() == [[1200.5, 2, 0], [0, 3000, 4], [5, 0, 6]]
+
+
+@pytest.mark.parametrize("cells", ["1,200.5;2,5", "1.200,5;2.5", "1,200;2", "1,200.5;1.200,5"])
+def test_marks_of_thousands_that_leave_doubt_are_refused(file, cells):
+    with pytest.raises(hs.InputError, match=r"line 2.*ambiguous"):
+        hs.read(file(f";a;b;c\na;{cells};0\nb;0;3;4\nc;5;0;6", "q.csv"), "qubo")

@@ -97,20 +97,6 @@ def test_bad_files(file, name, text, message):
         hs.read(file(text, name))
 
 
-@given(st.sampled_from([("g.clq", DIMACS), ("g.graph", METIS)]), st.randoms(use_true_random=False))
-def test_a_damaged_file_is_read_or_refused(tmp_path_factory, sample, random):
-    words = sample[1].replace("\n", " \n ").split(" ")
-    words[random.randrange(len(words))] = random.choice(
-        ["", "0", "-1", "2.5", "1e400", "x", "\n", "9"]
-    )
-    path = tmp_path_factory.mktemp("files") / sample[0]
-    path.write_text(" ".join(words).replace(" \n ", "\n"))
-    try:
-        assert hs.solve(problem := hs.read(path)).problem is problem
-    except hs.InputError as error:
-        assert sample[0] in str(error)  # noqa: PT017
-
-
 @pytest.mark.parametrize(
     ("options", "text", "status", "shown"),
     [

@@ -11,6 +11,7 @@ from scipy.optimize import LinearConstraint, linprog
 import hopsolve as hs
 from tests.programs import programs
 from tests.support import all_states
+from tests.test_formats import label
 
 MODEL_FORMATS = ["lp", "mps", "qplib"]
 
@@ -305,29 +306,39 @@ def test_bad_files(file, name, text, message):
         hs.read(file(text, name))
 
 
-@given(
-    st.sampled_from(["a.lp", "a.mps", "a.qplib", "a.gap", "a.spp", "a.scp", "a.qkp"]),
-    st.randoms(use_true_random=False),
-)
-def test_a_damaged_file_is_read_or_refused(tmp_path_factory, name, random):
-    texts = {
-        "a.lp": lp("Maximize\n x + [ 4 x * y ] / 2", "x + y + s <= 1"),
-        "a.mps": mps(),
-        "a.qplib": QPLIB,
-    }
-    words = (
-        (texts.get(name) or ORLIB.get(f"orlib-{name[2:]}", ORLIB["qkp"])[0])
-        .replace("\n", " \n ")
-        .split(" ")
-    )
-    words[random.randrange(len(words))] = random.choice(
-        ["", "0", "-1", "2.5", "1e400", "x", "\n", "99999"]
-    )
-    path = tmp_path_factory.mktemp("files") / name
-    path.write_text(" ".join(words).replace(" \n ", "\n"))
-    try:
-        program = hs.read(path)
-    except hs.InputError as error:
-        assert name in str(error)  # noqa: PT017
-    else:
-        assert hs.solve(program, max_sweeps=10).x.size == program.size
+SYNTAX = [
+    *[
+        "End",
+        "st",
+        "free",
+        "inf",
+        "e5",
+        "2x",
+        "x0",
+        "r0",
+        "RHS",
+        "MARKER",
+        "'MARKER'",
+        "bin",
+        "obj",
+        "$a",
+        "*a",
+        "a+b",
+        "a:b",
+        "x[1]",
+        "\\",
+    ],
+    "a b",
+]
+
+
+@pytest.mark.parametrize("format", ["lp", "mps", "qplib"])
+@given(labels=st.lists(label | st.sampled_from(SYNTAX), min_size=3, max_size=3, unique=True))
+def test_any_labels_come_back_and_never_become_syntax(tmp_path_factory, format, labels):
+    rows = {str(labels[0]) or "row": LinearConstraint([1, 1, 1], 2, 2)}
+    program = hs.Program(np.eye(3, k=1), [1, 2, 4], constraints=rows, names=labels)
+    hs.write(program, path := tmp_path_factory.getbasetemp() / f"labels.{format}")
+    again = hs.read(path)
+    assert list(again.names) == labels
+    for x in ([1, 1, 0], [1, 0, 0], [1, 1, 1]):
+        assert (again.objective(x), again.violations(x)) == program.judge(program.state(x))

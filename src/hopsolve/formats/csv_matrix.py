@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from hopsolve.core.limits import check_size
 from hopsolve.formats.listing import Draft, Listing, number_texts
 from hopsolve.formats.names import is_integer, typed_labels
 from hopsolve.formats.notes import note_line
-from hopsolve.formats.table import Table, is_number
+from hopsolve.formats.table import MOST_TITLES, Table, is_number
 from hopsolve.inputs.labels import Labels, as_labels
 
 _MOST_WRITTEN = 20_000  # variables: 400 million cells
@@ -62,7 +62,27 @@ def _locate(table: Table) -> tuple[int, list[str] | None, bool]:
     return first, above[-size:] if size <= len(above) <= width else None, has_labels
 
 
+def _labels_first(table: Table) -> Table:
+    """Where a column of text repeats the header's labels, it leads, and other text is dropped."""
+    for top in range(min(len(table) - 2, MOST_TITLES)):
+        header, below = table.cells(top), range(top + 1, len(table))
+        if len(header) <= len(below) or _is_data(header):
+            continue
+        columns = list(zip_longest(*map(table.cells, below), fillvalue=""))
+        texts = [k for k, column in enumerate(columns) if not any(map(is_number, column))]
+        named = [k for k in texts if set(columns[k]) <= set(header) - {""}]
+        if named and texts != [0] and len(columns) <= len(header):
+            kept = [named[0], *(k for k in range(len(columns)) if k not in texts)]
+            rows = zip(*((header[k], *columns[k]) for k in kept), strict=True)
+            quoted = (",".join('"' + c.replace('"', '""') + '"' for c in row) for row in rows)
+            table = table.part([top, *below], list(quoted))
+            table.separator = ","
+        break
+    return table
+
+
 def read(table: Table) -> Listing:
+    table = _labels_first(table)
     first, header, has_labels = _locate(table)
     size = len(table) - first
     check_size(str(table.path), size, size * size)

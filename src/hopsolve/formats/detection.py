@@ -44,7 +44,7 @@ def by_shape(table: Table, problem: str | None) -> str:
     if suffix == ".qubo" and problem is None:
         return "qbsolv"
     if len(middle) > 3 or len(middle) == 1:
-        if not is_number(middle[-1]) and not is_number(middle[len(middle) // 2]):
+        if 2 * sum(map(is_number, middle[:50])) < min(len(middle), 50) - (len(middle) > 1):
             raise table.error(len(table) // 2, "this is not a format that hopsolve reads")
         return "csv-matrix"
     if len(top) == 2 and top[0].isdigit() and top[1] == str(below) and below > 1:

@@ -10,6 +10,7 @@ from hopsolve.formats.table import Table
 from hopsolve.inputs.numbers import as_count
 from hopsolve.problems.timetable import Timetable
 
+_MOST = 5000  # lessons of one teacher with one class in one room
 _PERIODS = 30  # in all of OR-Library's, whose classes are as many as their teachers
 
 
@@ -23,7 +24,9 @@ def read(path: Path, text: str, kind: str | None, options: dict[str, Any]) -> Ti
         raise table.error(
             len(table) - 1, f"{len(counts)} rows do not make whole blocks of {classes} classes"
         )
-    if (is_wrong := ((counts < 0) | (counts % 1 != 0)).any(axis=1)).any():
-        raise table.error(first + int(is_wrong.argmax()), "counts must be whole numbers, 0 or more")
+    if (is_wrong := ((counts < 0) | (counts > _MOST) | (counts % 1 != 0)).any(axis=1)).any():
+        raise table.error(
+            first + int(is_wrong.argmax()), f"counts must be whole numbers, 0 to {_MOST}"
+        )
     lessons = counts.reshape(-1, classes, teachers).T
     return Timetable(lessons, lessons.shape[2], options.get("periods", _PERIODS))

@@ -66,7 +66,10 @@ def _load(path: Path, text: str, suffix: str) -> Any:
     with TemporaryDirectory() as folder:  # HiGHS reads only files, and goes by their names
         copy = Path(folder, f"model{suffix}")
         copy.write_text(text + "\n", encoding="utf-8")
-        has_failed = highs.readModel(str(copy)).name == "kError"
+        try:
+            has_failed = highs.readModel(str(copy)).name == "kError"
+        except UnicodeDecodeError:  # its log quotes stray bytes where sections are out of order
+            raise InputError(f"{path}: HiGHS cannot make sense of its sections") from None
     check_log(path, text, [message.replace(str(copy), "the file") for message in log], has_failed)
     if not (
         highs.getNumCol() or LP_START.search(text) or MPS_START.search(text) or note_in(text, path)

@@ -11,7 +11,7 @@ from typing import Any
 from hopsolve.core.arrays import Array
 from hopsolve.core.errors import InputError
 from hopsolve.formats.notes import from_plain, label_text
-from hopsolve.formats.table import MOST_TITLES, Table, is_number
+from hopsolve.formats.table import MOST_TITLES, Table, plain_number
 from hopsolve.problems.layouts import QuadraticAssignment
 from hopsolve.problems.placement import Placement
 from hopsolve.problems.timetable import Schedule
@@ -35,8 +35,8 @@ def columns_of(problem: Placement | Schedule) -> dict[str, Iterable[Hashable]]:
 def _label(known: dict[str, Hashable], cell: Hashable) -> Hashable:
     """By its text, or by its value where a spreadsheet has respelled a number."""
     text = label_text(cell)
-    if text not in known and is_number(text):
-        text = repr(float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))).removesuffix(".0")
+    if text not in known and (value := plain_number(text)) is not None:
+        text = repr(value).removesuffix(".0")
     return known.get(text, cell)
 
 

@@ -102,7 +102,7 @@ def read(path: Path, text: str) -> Sheet:
     top = next((k for k in range(len(tops) - 1) if START.match(f"{tops[k]}\n{tops[k + 1]}")), None)
     if top is None:
         raise InputError(f"{path}: expected a name, a code such as QBL, and minimize or maximize")
-    objective, kind, constraints = tuple(tops[top].upper())
+    objective, kind, constraints = tuple(tops[top].strip().upper()[:3])
     sections = _Sections(table, top + 2)
     size = sections.count("variables")
     has_rows = constraints not in "NB"

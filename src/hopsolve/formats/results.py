@@ -173,6 +173,8 @@ def agrees(objective: float, stated: float) -> bool:
 
 def _from_rows(table: Table, problem: Stated) -> Any:
     rows = [table.values(k) for k in range(len(table))]
+    if not all(rows):
+        raise table.error(rows.index([]), "holds no value")
     if any(row[0] == "s" for row in rows) and not problem.kind.startswith(
         ("qubo", "program", "ising", "knapsack", "continuous")
     ):

@@ -11,6 +11,7 @@ from hopsolve.core.errors import InputError
 from hopsolve.formats.table import Table, is_number
 
 _SPACED, _WORDY = re.compile(r'[\d.]"?[ \t;|]+"?[-\d.]'), re.compile(r"[^\W\d]{2}")
+_FEW = 10_000
 _CELL, _CELL_BETWEEN_COMMAS = re.compile(r'[^\s;|"]*[^\s;|",]'), re.compile(r'[^\s;|",]+')
 
 
@@ -66,6 +67,10 @@ class Stream:
         """Two counts, each of things that take at least a number, or are few."""
         counts = self.count(f"the number of {first}"), self.count(f"the number of {second}")
         self._table.check_size(self._first, max(counts), 0)
+        if max(counts) > self.left + _FEW:
+            raise self.error(
+                self.place - 1, f"there are too few numbers for {max(counts):,}; is it truncated?"
+            )
         return counts
 
     def lists(self, count: int, lead: int, size: int, what: str) -> tuple[Floats, Array, Array]:

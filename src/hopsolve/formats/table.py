@@ -23,14 +23,41 @@ _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _NOT_THOUSANDS = re.compile(r",(?!\d{3}(?![\deE]))|(?<=\d{4}),|(?<=\b0),|(?<!\d),")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|REF!|VALUE!|NUM!|NAME\?)")
 _QUOTED = re.compile(r'"[^"]*"')
+# Thousands as spreadsheets show them. The mark is plain where it repeats or decimals follow.
+_GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:{mark}\d{{3}})+(?:{point}\d+)?"
+_GROUPINGS = {
+    mark: re.compile(_GROUPED.format(mark=re.escape(mark), point=point))
+    for mark, point in ((",", r"\."), (".", ","), ("\xa0", "[.,]"), ("\u202f", "[.,]"))
+}
+
+
+def plain_number(cell: str) -> float | None:
+    """The value of a cell with at most one mark, which is taken for the decimal one."""
+    try:
+        value = float(cell.replace(",", ".", 1).replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return None
+    return None if "_" in cell else value
 
 
 def is_number(cell: str) -> bool:
-    try:
-        float(cell.replace(",", ".", 1).replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        return False
-    return "_" not in cell
+    return plain_number(cell) is not None or _thousands_mark(cell) is not None
+
+
+def _thousands_mark(cell: str) -> str | None:
+    return next((mark for mark, grouped in _GROUPINGS.items() if grouped.fullmatch(cell)), None)
+
+
+def _ungrouped(cells: list[str]) -> list[str]:
+    """Without their marks of thousands, if some cell leaves no doubt of the mark."""
+    plain = (c for c in cells if sum(map(c.count, ".,")) > 1 or not c.isascii())
+    mark = next(filter(None, map(_thousands_mark, plain)), None)
+    if mark is None:
+        return cells
+    bare = [cell.replace(mark, "") if _GROUPINGS[mark].fullmatch(cell) else cell for cell in cells]
+    if any(mark in cell for cell in bare):
+        return cells
+    return [cell.replace(",", ".") for cell in bare] if mark == "." else bare
 
 
 def _has_decimal_commas(text: str) -> bool:
@@ -178,8 +205,8 @@ class Table:
         return next(rows, len(self))
 
     def whole(self, row: int, cell: str, what: str) -> int:
-        value = float(cell.replace(",", ".")) if is_number(cell) and cell.isascii() else -1.0
-        if value < 0 or not value.is_integer():
+        value = plain_number(cell)
+        if value is None or value < 0 or not value.is_integer():
             raise self.error(row, f"{what} must be a whole number, 0 or more, not {show(cell)}")
         return int(value)
 
@@ -214,7 +241,9 @@ class Table:
         def fault(k: int, cause: str) -> InputError:
             return self.error(first + k // width, f"{show(cells[k])} {cause}")
 
-        text = "\n".join(cells).replace("\N{MINUS SIGN}", "-")
+        text = "\n".join(cells)
+        if "," in text or not text.isascii():
+            text = "\n".join(_ungrouped(cells)).replace("\N{MINUS SIGN}", "-")
         if "," in text:
             k = next(k for k, cell in enumerate(cells) if "," in cell)
             if is_number(cells[k]) and not _has_decimal_commas(text):
@@ -223,7 +252,10 @@ class Table:
         try:
             values = np.array(text.replace("_", "?").split("\n") if cells else [], np.float64)
         except ValueError:
-            k = next(k for k, cell in enumerate(cells) if not is_number(cell))
+            k = next((k for k, cell in enumerate(cells) if not is_number(cell)), None)
+            if k is None:
+                k = next(k for k, cell in enumerate(cells) if _thousands_mark(cell))
+                raise fault(k, "is ambiguous: write it without thousands marks") from None
             raise fault(k, "is not a number" if cells[k] else "is an empty cell; write 0") from None
         for k in np.flatnonzero(~(np.abs(values) < 2**53)).tolist():
             if not abs(values[k]) <= MAX_MAGNITUDE:

@@ -146,8 +146,12 @@ def read_solution(path: Path, text: str, problem: Events) -> Array:
     entries, pinned = [], set(given)
     for event in solution.iterfind("Events/Event"):
         name = event.get("Reference")
-        duration = _duration(event, str(free.get(name) or sum(name == n for n, _ in given) or 1))
-        taken = ((name, period) for period in _times(event, duration, problem.periods) or ())
+        usual = str(free.get(name) or sum(name == n for n, _ in given) or 1)
+        try:
+            periods = _times(event, _duration(event, usual), problem.periods)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        taken = ((name, period) for period in periods or ())
         entries += [entry for entry in taken if entry not in pinned]
     return problem.state([(name, problem.periods[k]) for name, k in (*given, *entries)], str(path))
 
