@@ -47,6 +47,7 @@ SUITES = (
     "proofs",
     "networks",
     "analysis",
+    "dimod",
 )
 QUICK = {
     *("G27", "G55", "mesh-100x100", "power-law-3000"),
@@ -92,6 +93,10 @@ def _run(suite: str, named: dict[str, Loader], data: Path | None, publishes: boo
         from benchmarks.gpu import gpu
 
         return gpu(named)
+    if suite == "dimod":
+        from benchmarks.sampler import sampler
+
+        return sampler(named)
     if suite == "networks":
         return networks()
     if suite == "analysis":

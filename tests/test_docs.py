@@ -15,7 +15,12 @@ import pytest
 import hopsolve as hs
 from tests.conftest import ROOT
 
-PAGES = ["README.md", "docs/guide.md", "docs/graphs.md", "docs/classics.md", "docs/analysis.md"]
+PAGES = {path.name: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+COMMAND = re.compile(r"(?:^\$|&&) (hopsolve .*)", re.MULTILINE)
+
+
+def pages_with(pattern):
+    return [name for name, path in PAGES.items() if re.search(pattern, path.read_text("utf-8"))]
 
 
 @pytest.fixture(autouse=True)
@@ -24,18 +29,21 @@ def _beside_the_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", [*PAGES, "docs/models.md", "docs/methods.md", "docs/networks.md"])
+@pytest.mark.parametrize("page", pages_with(">>> "))
 def test_python_examples(page):
-    failed, attempted = doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8")
+    failed, attempted = doctest.testfile(str(PAGES[page]), module_relative=False, encoding="utf-8")
     assert (failed, attempted > 0) == (0, True)
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", pages_with(COMMAND))
 def test_command_examples(page):
-    lines = re.findall(r"(?:^\$|&&) (hopsolve .*)", (ROOT / page).read_text("utf-8"), re.MULTILINE)
-    assert lines
-    for line in lines:
+    for line in COMMAND.findall(PAGES[page].read_text("utf-8")):
         assert subprocess.check_output([sys.executable, "-m", *shlex.split(line)])
+
+
+def test_the_api_page_lists_every_public_name():
+    listed = re.findall(r"::: hopsolve\.(\w+)\n", PAGES["api.md"].read_text("utf-8"))
+    assert {*listed, "methods"} == set(hs.__all__)
 
 
 @pytest.mark.parametrize(

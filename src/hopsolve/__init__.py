@@ -51,7 +51,7 @@ if TYPE_CHECKING:
     from hopsolve.problems.timetable import Lesson, Timetable
     from hopsolve.problems.tours import HamiltonPath, Tour
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "Adiabatic",
