@@ -27,6 +27,7 @@ with needing("dimod", "hopsolve.interop.dimod"):
 
 __all__ = ["HopfieldSampler", "to_bqm", "to_cqm"]
 
+_FEW_ROWS = 8  # are judged sooner than dimod looks up their labels
 _SCHEDULE = tuple(signature(regime_of).parameters)
 _SEARCH = ("method", "max_sweeps", "target", "min_distance", "callback", "device", "executor")
 _COMMON = ("num_reads", "seed", "workers", "time_limit", "progress", "interrupt_function")
@@ -185,7 +186,11 @@ class HopfieldSampler(dimod.Sampler):
         else:
             bits, info = _read(bqm, problem, count, regime, starts, options)
         samples = _values(bqm, bits), bqm.variables
-        return _sample_set(samples, bqm.vartype, bqm.energies(samples), info)
+        if len(bits) <= _FEW_ROWS and bqm.dtype == np.float64:
+            energies = np.array([problem.judge(row)[0] for row in bits], np.float64)
+        else:
+            energies = bqm.energies(samples)
+        return _sample_set(samples, bqm.vartype, energies, info)
 
     def sample_cqm(self, cqm: Any, **options: Any) -> Any:
         """Search a `ConstrainedQuadraticModel`, with the limits of `hopsolve.solve`.
