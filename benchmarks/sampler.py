@@ -12,7 +12,6 @@ from timeit import repeat
 from typing import Any
 
 import dimod
-import numpy as np
 from dwave.samplers import SimulatedAnnealingSampler
 
 import hopsolve as hs

@@ -11,6 +11,7 @@ import pytest
 import hopsolve as hs
 from hopsolve.core.protocols import Request
 from hopsolve.core.steps import Island
+from hopsolve.driver.crew import Crew
 from hopsolve.driver.interrupts import Interrupts
 from hopsolve.driver.pacing import Limits
 from hopsolve.driver.run import Run
@@ -220,7 +221,7 @@ def test_the_driver_believes_no_method():
     run = Run(
         hs.Program(None, [-1, 5]), Request(0, None, 1, 1, False), Limits(None, None, None), 0.0
     )
-    run.execute(Liar(), 1)
+    run.execute(Liar(), Crew(1, run.request))
     assert (run.archive.entries[0].objective, run.proved) == (-1, False)
 
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from hopsolve.analysis.circuits import Circuit, netlist
     from hopsolve.analysis.linearised import Linearisation
     from hopsolve.api.analyzing import analyze
+    from hopsolve.api.many import solve_many
     from hopsolve.api.methods import methods
     from hopsolve.api.report import Report
     from hopsolve.api.result import Result, Solution, Status
@@ -112,6 +113,7 @@ __all__ = [
     "read",
     "read_answer",
     "solve",
+    "solve_many",
     "sum_squares",
     "write",
 ]
@@ -171,6 +173,7 @@ _HOMES = {
     "read": "formats.files",
     "read_answer": "formats.answers",
     "solve": "api.solving",
+    "solve_many": "api.many",
     "write": "formats.writing",
     **dict.fromkeys(("abs", "implies", "maximum", "minimum", "sum_squares"), "modeling.functions"),
 }

@@ -26,6 +26,7 @@ _ENGINES = {
     "knapsack": "dynamic programming, as it has one inequality and a linear objective",
     "annealing": "annealing of many replicas side by side, with selection, as it is sparse",
     "merging": "short anneals that are merged, as replicas share most of their structure",
+    "tiles": "annealing and merging of one tile at a time, as it is very large and like a mesh",
     "bifurcation": "simulated bifurcation, as it is dense and its fields are like a spin glass's",
     "dense annealing": "annealing that keeps its fields, as it is dense and has a bias",
     "hopping": "basin hopping, as it looks like constraints folded in as penalties; "

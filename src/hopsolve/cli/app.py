@@ -89,6 +89,9 @@ def solve(
     device: Annotated[
         str, typer.Option(metavar="D", help="cpu, or cuda for an NVIDIA GPU (no constraints).")
     ] = "cpu",
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Search on a Dask cluster that you trust.")
+    ] = None,
     solutions: Annotated[int, typer.Option(metavar="K", help="Distinct answers to keep.")] = 1,
     min_distance: Annotated[
         int, typer.Option(metavar="D", help="In how many variables they must differ.")
@@ -101,7 +104,8 @@ def solve(
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="Save the result as JSON, or the answer as .sol, .tour, .sln, .xml or .csv.",
+            help="Save the result as JSON, or the answer as .sol, .tour, .sln, .xml or .csv, as it "
+            "improves.",
         ),
     ] = None,
     plot: Annotated[
@@ -123,7 +127,7 @@ def solve(
         "min_distance": min_distance,
     }
     source = commands.Source(file, kind, format, maximize, instance, parts, imbalance, colors)
-    raise typer.Exit(commands.solve(source, settings, start, json, output, plot))
+    raise typer.Exit(commands.solve(source, settings, scheduler, start, json, output, plot))
 
 
 @app.command()

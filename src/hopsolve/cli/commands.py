@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import gc
 import json
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hopsolve.api import solving
 from hopsolve.api.methods import methods
+from hopsolve.api.result import Result
 from hopsolve.cli import text
+from hopsolve.cli.saving import saving
 from hopsolve.core.errors import InputError
 from hopsolve.core.files import check_writable, write_lines
 from hopsolve.core.text import aligned, printable
@@ -51,9 +55,15 @@ def _check_distinct(target: Path, source: Path) -> None:
         raise InputError(f"{target}: writing here would overwrite the problem")
 
 
+def _saver(output: Path, problem: Stated) -> Callable[[Result], None]:
+    lines_of = answer_writer(output, problem)
+    return lambda result: write_lines(output, lines_of(result))
+
+
 def solve(
     source: Source,
     settings: dict[str, Any],
+    scheduler: str | None,
     start: Path | None,
     as_json: bool,
     output: Path | None,
@@ -68,13 +78,20 @@ def solve(
             raise InputError(f"{plot}: --plot and --output name the same file")
     problem = source.load(as_json)
     answer = None if start is None else problem.answer(read_claim(start, problem).state)
-    lines_of = None if output is None else answer_writer(output, problem)
+    save = None if output is None else _saver(output, problem)
     gc.freeze()
     gc.enable()
-    result = solving.solve(problem, start=answer, **settings)
+    with ExitStack() as stack:
+        if scheduler is not None:
+            from hopsolve.driver.cluster import connected
+
+            settings["executor"] = stack.enter_context(connected(scheduler))
+        if save and output and (output.is_file() or not output.exists()):  # a pipe gets one result
+            settings["callback"] = stack.enter_context(saving(save))
+        result = solving.solve(problem, start=answer, **settings)
     try:  # whichever of the two fails, the other still hands over the result
-        if output is not None and lines_of is not None:
-            write_lines(output, lines_of(result))
+        if save is not None:
+            save(result)
     finally:
         text.say(result.to_json() if as_json else text.report(result, is_saved=output is not None))
     if plot is not None:

@@ -15,6 +15,10 @@ from hopsolve.core.arrays import Array, Floats
 from hopsolve.core.compressed import Compressed
 from hopsolve.core.errors import InputError
 from hopsolve.core.limits import MAX_EXPANDED
+from hopsolve.core.memory import check_room
+
+LARGE_DENSE = 4000  # variables, from which each copy of a dense matrix counts
+_STRIP = 60_000  # entries that are widened at a time, within the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +29,11 @@ class Sparse:
     rows: Array
     columns: Array
     values: Array
+
+    @property
+    def count(self) -> int:
+        """Of the entries that are stored."""
+        return self.values.size
 
     def _total(self, factors: Array) -> float:
         return float(np.einsum("k,k", self.values, factors.astype(np.float64)))
@@ -46,6 +55,9 @@ class Sparse:
     def margins(self) -> Floats:
         """Each row's sum plus its column's."""
         return self._sums(self.rows, self.values) + self._sums(self.columns, self.values)
+
+    def total(self) -> float:
+        return float(self.values.sum(dtype=np.float64))
 
     def _sums(self, places: Array, values: Array) -> Floats:
         return np.bincount(places, values, self.size).astype(np.float64, copy=False)
@@ -121,6 +133,7 @@ class Kronecker(Sparse):
         columns = np.add.outer(a.columns * width, b.columns).ravel()
         return Sparse(self.size, rows, columns, np.outer(a.values * 1.0, b.values).ravel())
 
+    count = property(lambda self: self.left.size + self.right.size)
     rows = property(lambda self: self._entries.rows)
     columns = property(lambda self: self._entries.columns)
     values = property(lambda self: self._entries.values)
@@ -148,24 +161,45 @@ class Dense:
     values: Array
 
     @property
+    def stored(self) -> Array:
+        """The values, in whatever type they are kept."""
+        return self.values
+
+    @property
     def size(self) -> int:
-        return len(self.values)
+        return len(self.stored)
+
+    @property
+    def count(self) -> int:
+        return self.stored.size
+
+    @property
+    def is_large(self) -> bool:
+        return self.size >= LARGE_DENSE and self.stored.dtype.kind == "f"
 
     def product(self, left: Array, right: Array) -> float:
-        inner = np.einsum("ij,j->i", self.values, right.astype(np.float64))
-        return float((inner * left).sum())
+        right = right.astype(np.float64)
+        if not self.is_large:
+            return float((np.einsum("ij,j->i", self.values, right) * left).sum())
+        used = left.nonzero()[0]
+        strips = np.array_split(used, 1 + used.size * self.size // _STRIP)
+        inner = [np.einsum("ij,j->i", self.stored[rows].astype(float), right) for rows in strips]
+        return float((np.concatenate(inner) * left[used]).sum())
 
     def cut(self, x: Array) -> float:
         return self.product(x, 1 - x) + self.product(1 - x, x)
 
     def diagonal(self) -> Floats:
-        return self.values.diagonal().astype(np.float64)
+        return self.stored.diagonal().astype(np.float64)
 
     def margins(self) -> Floats:
-        return self.values.sum(0, np.float64) + self.values.sum(1, np.float64)
+        return self.stored.sum(0, np.float64) + self.stored.sum(1, np.float64)
+
+    def total(self) -> float:
+        return float(self.stored.sum(dtype=np.float64))
 
     def scaled(self, factor: float) -> Dense:
-        return Dense(self.values * float(factor))
+        return Dense(np.multiply(self.stored, float(factor), dtype=np.float64))
 
     def off_diagonal(self) -> Dense:
         values = self.values.copy()
@@ -173,11 +207,28 @@ class Dense:
         return Dense(values)
 
     def sparse(self) -> Sparse:
-        rows, columns = np.divmod(np.flatnonzero(self.values != 0), max(self.size, 1))
-        return Sparse(self.size, rows, columns, self.values[rows, columns])
+        rows, columns = np.divmod(np.flatnonzero(self.stored != 0), max(self.size, 1))
+        values = self.stored[rows, columns]
+        return Sparse(self.size, rows, columns, values.astype(np.promote_types(values.dtype, "i4")))
 
     def compressed(self) -> Compressed:
         return Compressed.from_dense(self.values.astype(np.float64, copy=False))
+
+
+class Narrow(Dense):
+    """A large matrix that float32 holds exactly. It is widened only if something asks for that."""
+
+    def __init__(self, stored: Array) -> None:
+        self.__dict__["_stored"] = stored
+
+    @property
+    def stored(self) -> Array:
+        return self.__dict__["_stored"]
+
+    @cached_property
+    def values(self) -> Array:
+        check_room("a float64 copy of the matrix", 8 * self.count)
+        return self.stored.astype(np.float64)
 
 
 Form = Sparse | Dense

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
 from hopsolve.core.arrays import Array
+from hopsolve.core.memory import Footprint
 
 Sense = Literal["min", "max"]
 
@@ -19,6 +20,9 @@ class Problem(Protocol):
 
     @property
     def sense(self) -> Sense: ...
+
+    @property
+    def footprint(self) -> Footprint: ...
 
     def objective(self, x: Any) -> float: ...
 
@@ -59,6 +63,7 @@ class Request(NamedTuple):
     min_distance: int
     is_timed: bool  # and so free to use all of `remaining_work`
     device: str = "cpu"
+    is_brief: bool = False  # one of many problems: if it is tiny, a quick answer beats a proof
 
 
 class Step(NamedTuple):

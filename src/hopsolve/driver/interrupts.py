@@ -18,7 +18,7 @@ class Interrupts:
 
     def __init__(self) -> None:
         self.requested = False
-        self._is_installed = False
+        self._is_installed, self._depth = False, 0
 
     def _handle(self, *_: Any) -> None:
         previous, Interrupts._last = Interrupts._last, monotonic()
@@ -28,13 +28,16 @@ class Interrupts:
         self.requested = True
 
     def __enter__(self) -> Interrupts:
+        """It nests, so that the runs of one call can share it, on any thread."""
         if threading.current_thread() is threading.main_thread():
-            previous = signal.getsignal(signal.SIGINT)
-            self._is_installed = previous is signal.default_int_handler
-            if self._is_installed:
+            self._depth += 1
+            if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+                self._is_installed = True
                 signal.signal(signal.SIGINT, self._handle)
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._is_installed:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+        if threading.current_thread() is threading.main_thread():
+            self._depth -= 1
+            if self._is_installed and self._depth == 0:
+                signal.signal(signal.SIGINT, signal.default_int_handler)

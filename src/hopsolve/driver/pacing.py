@@ -14,7 +14,7 @@ _SLICE_TICKS = 8e6
 _SLICE_SECONDS = 0.012
 _MEMORY = 0.03  # seconds over which the measured speed is averaged
 _MOST_WORK = 8e9  # without a limit: about ten seconds
-_LEAST_SWEEPS = 300  # unless that is fewer sweeps than this
+LEAST_SWEEPS = 300  # unless that is fewer sweeps than this
 
 
 class Limits(NamedTuple):
@@ -28,6 +28,14 @@ class Limits(NamedTuple):
         return self.seconds is None and self.sweeps is None
 
 
+class Allowance(NamedTuple):
+    """What remains for one island."""
+
+    work: float
+    nearest: str  # the limit that sets that, as a reason to stop
+    limits: Limits  # the seconds and the sweeps
+
+
 class Pace:
     """A search, with how far it has come and how fast it goes."""
 
@@ -38,18 +46,18 @@ class Pace:
         self.inbox: Array | None = None
         self._slice, self._sweep_work = _FIRST_SLICE, inf
 
-    def allowance(self, limits: Limits, seconds_left: float, islands: int) -> tuple[float, str]:
-        """The work that remains, and the limit that sets it."""
+    def allowance(self, limits: Limits, seconds_left: float, islands: int) -> Allowance:
         sweep_work = self.search.sweep_work
         if limits.stalls:
-            most = max(_MOST_WORK, _LEAST_SWEEPS * sweep_work)
-            return (most - self.work if self.search.patience < inf else inf), "stalled"
+            most = max(_MOST_WORK, LEAST_SWEEPS * sweep_work)
+            work = most - self.work if self.search.patience < inf else inf
+            return Allowance(max(work, 0.0), "stalled", limits)
+        sweeps = None if limits.sweeps is None else limits.sweeps / islands - self.sweeps
+        left = Limits(None if limits.seconds is None else seconds_left, sweeps, None)
         by_time = seconds_left * self.speed
-        if limits.sweeps is not None and sweep_work < inf:
-            by_sweeps = (limits.sweeps / islands - self.sweeps) * sweep_work
-            if by_sweeps <= by_time:
-                return by_sweeps, "sweeps"
-        return by_time, "time"
+        if sweeps is not None and sweep_work < inf and sweeps * sweep_work <= by_time:
+            return Allowance(max(sweeps * sweep_work, 0.0), "sweeps", left)
+        return Allowance(max(by_time, 0.0), "time", left)
 
     def advance(self, remaining: float, is_timed: bool) -> Step:
         """Run one slice. This is what a worker thread calls."""

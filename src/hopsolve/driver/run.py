@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from math import inf
-from random import Random
 from typing import TYPE_CHECKING, Any
 
 from hopsolve.core.arrays import Array
 from hopsolve.core.protocols import Method, Problem, Request, Step
 from hopsolve.driver.archive import Archive
+from hopsolve.driver.crew import Crew
 from hopsolve.driver.interrupts import Interrupts
-from hopsolve.driver.pacing import Limits, Pace
+from hopsolve.driver.pacing import Allowance, Limits, Pace
 from hopsolve.kernels.compiling import now
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ _WORTH_THREADS = 2e6  # ticks
 _GRACE_SECONDS, _GRACE_SHARE = 0.008, 0.03  # past the time limit, to collect what is in hand
 _SPOILED = 0.012  # seconds past the grace at which the promise on overruns is broken
 _INTERRUPT_GRACE = 0.08
+_GLANCE = 0.01  # seconds between two looks at the clock, while slices may be late
 
 
 class Run:
@@ -34,6 +35,7 @@ class Run:
         started: float,
         on_improvement: Callable[[Run], object] | None = None,
         on_slice: Callable[[Run], None] | None = None,
+        interrupts: Interrupts | None = None,
     ) -> None:
         self.problem, self.request, self.limits, self.started = problem, request, limits, started
         self.archive = Archive(problem, request.solutions, request.min_distance)
@@ -46,11 +48,14 @@ class Run:
         self.note: str | None = None
         self._on_improvement, self._on_slice = on_improvement, on_slice
         self._paces: list[Pace] = []
-        self._interrupts = Interrupts()
+        self._former: list[Pace] = []  # islands that have left
+        self._running: dict[Future[Any], Pace] = {}
+        self._interrupts = interrupts or Interrupts()
         self._progress_at = 0.0  # the work per island when the archive last changed
         self._is_over = False  # as opposed to closing, when there is a reason but work goes on
         self._limit = "stalled"  # the limit that is nearest
         self._cut_off, self._may_extend = inf, True
+        self._glance: float | None = None
         if limits.seconds is not None:
             self._cut_off = limits.seconds + max(_GRACE_SECONDS, _GRACE_SHARE * limits.seconds)
 
@@ -60,69 +65,97 @@ class Run:
 
     @property
     def sweeps(self) -> int:
-        return int(min(sum(pace.sweeps for pace in self._paces) + 0.5, self.limits.sweeps or inf))
+        total = sum(pace.sweeps for pace in self._paces + self._former)
+        return int(min(total + 0.5, self.limits.sweeps or inf))
 
-    def execute(self, method: Method, workers: int) -> None:
+    def execute(self, method: Method, crew: Crew) -> None:
         with self._interrupts:
             if self.request.start is not None:
                 self._take([self.request.start], None)
             try:
-                self._paces.append(Pace(method.start(self.problem, self.request)))
-                self._run_alone(workers)
-                if len(self._paces) > 1:
-                    self._run_together()
+                if self._interrupts.requested:
+                    self._end("interrupted")
+                else:
+                    self._run(Pace(method.start(self.problem, self.request)), crew)
             finally:
-                for pace in self._paces:
-                    pace.search.close()
+                crew.close(self._paces + self._former, self._running)
             if not self.archive.entries:
                 self._take([self.problem.blank()], None)
 
-    def _run_alone(self, workers: int) -> None:
+    def _run(self, first: Pace, crew: Crew) -> None:
         """Run the first island in this thread, until it ends or others can join it."""
-        first = self._paces[0]
+        self._paces.append(first)
         while not (self._is_over or first.finished):
-            remaining = self._remaining(first)
-            if workers > 1 and remaining > _WORTH_THREADS:
-                self._fork(first, workers - 1)
-                if len(self._paces) > 1:
-                    return
+            remaining = self._allowance(first).work
+            if remaining > _WORTH_THREADS:
+                self._paces += crew.recruits(first)
+            if len(self._paces) > 1 or crew.is_heavy:
+                self._run_together(first, crew)
+                return
             self._digest(first, first.advance(remaining, self.request.is_timed))
 
-    def _fork(self, first: Pace, count: int) -> None:
-        seeds = Random(self.request.seed + 1)
-        for _ in range(count):
-            if (search := first.search.fork(seeds.getrandbits(63))) is None:
-                return
-            self._paces.append(Pace(search, first.speed))
-
-    def _run_together(self) -> None:
+    def _run_together(self, first: Pace, crew: Crew) -> None:
         """Without a time limit, slices are taken back in turn, so that the run can be repeated."""
-        from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+        from queue import Empty, SimpleQueue
 
-        is_timed = self.request.is_timed
-        with ThreadPoolExecutor(len(self._paces), "hopsolve") as pool:
-            running: dict[Future[Step], Pace] = {}
-            idle = list(self._paces)
-            while not self._is_over:
-                for pace in idle:
-                    pace.deliver()
-                    running[pool.submit(pace.advance, self._remaining(pace), is_timed)] = pace
-                if not running:
-                    return
-                ready = wait(running, None, FIRST_COMPLETED).done if is_timed else running
-                future = next(iter(ready))
-                pace = running.pop(future)
-                self._digest(pace, future.result())
-                idle = [] if pace.finished else [pace]
+        running, idle, ended = self._running, list(self._paces), SimpleQueue[Any]()
+        self._glance = _GLANCE if crew.may_be_late else None
+        while not self._is_over:
+            # The first goes last: a pool that forks its processes must find no thread at work.
+            for pace in sorted(self._muster(crew, idle), key=lambda pace: pace is first):
+                best = self.archive.entries[0] if self.archive.entries else None
+                running[future := crew.submit(pace, self._allowance(pace), best)] = pace
+                future.add_done_callback(ended.put)
+            idle = []
+            try:
+                future = self._due(ended)
+            except Empty:
+                self._review()
+                continue
+            pace = running.pop(future)
+            if (step := crew.collect(pace, future)) is not None:
+                self._digest(pace, step)
+            if not pace.finished:
+                is_worth = pace is first and self._allowance(first).work > _WORTH_THREADS
+                idle = [pace, *(recruits := crew.recruits(first) if is_worth else [])]
+                self._paces += recruits
 
-    def _remaining(self, pace: Pace) -> float:
-        """The island's remaining work, which is none once there is a reason to stop."""
+    def _due(self, ended: Any) -> Future[Any]:
+        """The next slice to take back. It raises `Empty` when the clock needs a look first."""
+        while True:
+            oldest = None if self.request.is_timed else next(iter(self._running), None)
+            if oldest is not None and oldest.done():
+                return oldest
+            if (future := ended.get(timeout=self._glance)) in self._running and oldest is None:
+                return future
+
+    def _muster(self, crew: Crew, idle: list[Pace]) -> list[Pace]:
+        """Follow the islands that come and go, and give those that want a slice."""
+        joined, left = crew.changes()
+        if left:
+            self._former += left
+            self._paces = [pace for pace in self._paces if pace not in left]
+            for future in [future for future, pace in self._running.items() if pace in left]:
+                future.cancel()
+                if future.done():
+                    del self._running[future]
+        self._paces += joined
+        if crew.failure is not None:
+            self.note = crew.failure
+            self._end("failed")
+        return [pace for pace in idle + joined if pace not in self._former and not self._is_over]
+
+    def _allowance(self, pace: Pace) -> Allowance:
+        """There is no work left once there is a reason to stop."""
+        limits = self.limits
+        if limits.sweeps is not None and self._former:
+            limits = limits._replace(sweeps=limits.sweeps - sum(p.sweeps for p in self._former))
+        left = inf if limits.seconds is None else limits.seconds - self.elapsed
+        allowance = pace.allowance(limits, left, max(len(self._paces), 1))
         if self.reason in ("interrupted", "stalled"):
-            return 0.0
-        seconds = self.limits.seconds
-        left = inf if seconds is None else seconds - self.elapsed
-        remaining, self._limit = pace.allowance(self.limits, left, len(self._paces))
-        return max(remaining, 0.0)
+            return allowance._replace(work=0.0)
+        self._limit = allowance.nearest
+        return allowance
 
     def _digest(self, pace: Pace, step: Step) -> None:
         pace.count(step)
@@ -137,6 +170,15 @@ class Run:
             self._take(step.candidates, pace, step.proved)
         if step.conflict is not None:
             self.conflict, self.bound = step.conflict, None
+        if self.limits.stalls and self.reason is None and self._has_stalled(pace):
+            self.reason = "stalled"
+        if self.conflict is not None and pace.finished:
+            self._end("proved")
+        elif step.proved and self.conflict is None:
+            self._end("stalled")  # rounding spoiled the proof, and there is nothing more to try
+        self._review(step.reason)
+
+    def _review(self, own_reason: str | None = None) -> None:
         if self._on_slice is not None:
             self._on_slice(self)
         if self._is_over:
@@ -144,27 +186,23 @@ class Run:
         if self._interrupts.requested and self.reason != "interrupted":
             self.reason = "interrupted"
             self._cut_off = min(self._cut_off, self.elapsed + _INTERRUPT_GRACE)
-        if self.limits.stalls and self.reason is None and self._has_stalled(pace):
-            self.reason = "stalled"
-        if self.conflict is not None and (pace.finished or self._is_past_cut_off()):
-            self._end("proved")
-        elif step.proved:
-            self._end("stalled")  # rounding spoiled the proof, and there is nothing more to try
-        elif self._is_past_cut_off() or all(pace.finished for pace in self._paces):
-            self._end(self.reason or step.reason or self._limit)
+        if self._is_past_cut_off() or (self._paces and all(p.finished for p in self._paces)):
+            reason = self.reason or own_reason or self._limit
+            self._end(reason if self.conflict is None else "proved")
 
     def _has_stalled(self, pace: Pace) -> bool:
         return self._work() - self._progress_at > max(pace.search.patience, 2 * self._progress_at)
 
     def _is_past_cut_off(self) -> bool:
         elapsed = self.elapsed
-        if elapsed > self._cut_off + _SPOILED and not self.archive.entries and self._may_extend:
+        is_spoiled = elapsed > self._cut_off + _SPOILED and self._glance is None
+        if is_spoiled and not self.archive.entries and self._may_extend:
             # One step of the set-up has overrun the limit already, so at least return an answer.
             self._cut_off, self._may_extend = 1.5 * elapsed, False
         return elapsed > self._cut_off
 
     def _work(self) -> float:
-        return sum(pace.work for pace in self._paces) / len(self._paces)
+        return sum(pace.work for pace in self._paces) / max(len(self._paces), 1)
 
     def _end(self, reason: str) -> None:
         if not self._is_over:

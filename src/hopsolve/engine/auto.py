@@ -14,7 +14,7 @@ from hopsolve.core.forms import Dense, Kronecker
 from hopsolve.core.protocols import Problem, Request, Search
 from hopsolve.core.steps import CALL, GRACE, Island, Steps
 from hopsolve.core.translation import Translated
-from hopsolve.engine import opening, walks
+from hopsolve.engine import opening, tiles, walks
 from hopsolve.engine.cuda.access import open_device
 from hopsolve.engine.evolution import Evolution
 from hopsolve.engine.layout import lay_out, survey
@@ -102,7 +102,8 @@ def _plan(
     move: Callable[[Portfolio], Steps[Portfolio]] | None = None,
 ) -> Steps[None]:
     """`move` takes this island's portfolio to a device."""
-    work = (3 if isinstance(problem.form, Dense) else 12) * problem.form.values.size
+    form = problem.form
+    work = 3 * form.count if isinstance(form, Dense) else 12 * form.values.size
     if work > island.remaining + 2 * GRACE:  # only the blank answer is in reach
         return
     network = problem.network()
@@ -117,7 +118,7 @@ def _plan(
     if opening.suits(network):
         rows = Rows(network)
         known = yield from opening.walk(island, rows)
-        if island.remaining <= 0:
+        if island.remaining <= 0 or request.is_brief:
             return
 
     reduction = Reduction(network)
@@ -131,17 +132,15 @@ def _plan(
         island.proved = True
         return
 
-    prepared: Prepared | None
-    if core.degree > ROWS_DENSITY * core.size:
-        prepared = yield from _prepare_rows(island, reduction, None if reduction.levels else rows)
-    else:
-        prepared = yield from _prepare_lanes(island, Reduction(core.sparse(), reduction.levels))
+    size, preparing = core.size, _prepare(island, reduction, rows, may_tile=move is None)
+    del network, core, reduction  # each step makes a copy, and only the last is needed
+    prepared = yield from preparing
     if prepared is not None:
         evolution = Evolution(*prepared, request, known)
         portfolio = evolution.make_portfolio()
         if move is not None:
             portfolio = yield from move(portfolio)
-        island.patience = max(_PATIENCE * core.size * portfolio.sweep_work, _LEAST_PATIENCE)
+        island.patience = max(_PATIENCE * size * portfolio.sweep_work, _LEAST_PATIENCE)
         island.shared_plan = evolution
         yield from island.count_sweeps(portfolio.sweep_work)
         yield from evolution(island, portfolio)
@@ -157,7 +156,13 @@ def _prepare_rows(island: Island, reduction: Reduction, rows: Rows | None) -> St
     return reduction, partial(RowPortfolio, rows)
 
 
-def _prepare_lanes(island: Island, reduction: Reduction) -> Steps[Prepared | None]:
+def _prepare(
+    island: Island, reduction: Reduction, rows: Rows | None, may_tile: bool
+) -> Steps[Prepared | None]:
+    if reduction.network.degree > ROWS_DENSITY * reduction.network.size:
+        return (yield from _prepare_rows(island, reduction, None if reduction.levels else rows))
+    reduction = Reduction(reduction.network.sparse(), reduction.levels)
+    reduction = yield from tiles.localise(island, reduction)
     network = reduction.network
     losses, words = yield from survey(island, network)
     is_hurried = island.remaining < _START_PASSES * network.pass_work
@@ -166,6 +171,8 @@ def _prepare_lanes(island: Island, reduction: Reduction) -> Steps[Prepared | Non
     if is_hurried:
         yield from _keep_descending(island, reduction, words)
         return None
+    if may_tile and (yield from tiles.has_tiles(network)):
+        return reduction, partial(tiles.TilePortfolio, network, words)
     reduction, layout = yield from lay_out(island, reduction, losses)
     make_rows = cache(partial(Rows, layout.network)) if _takes_walks(island, network) else None
     return reduction, partial(LanePortfolio, layout, make_rows)

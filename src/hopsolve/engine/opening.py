@@ -11,6 +11,7 @@ from hopsolve.engine import walks
 from hopsolve.engine.rows import WALK_DENSITY, Rows
 from hopsolve.linalg.network import Network, bits_of
 
+BRIEF = 40  # variables, up to which these walks nearly always find the optimum
 _SMALL, _MEDIUM = 260, 1100  # neurons
 _UNHURRIED = 1e5  # ticks: a first walk this short takes less time than the rest of the call
 

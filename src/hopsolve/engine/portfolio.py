@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from math import sqrt
+from typing import Protocol
 
 from hopsolve.core.arrays import Words
 from hopsolve.core.steps import CALL, Island, Steps
@@ -31,6 +32,21 @@ _REHEAT = Heating(warmth=0.65, hubs=0.0)
 Opening = tuple[
     list[Generation[Population]], State | None
 ]  # the favourite first; any state found on the way
+
+
+class Portfolio(Protocol):
+    sweep_work: float
+    least_work: float  # of a generation
+
+    def open(self, island: Island) -> Steps[Opening]: ...
+
+    def reheat(self, island: Island, work: float, words: Words) -> Steps[Population]:
+        """Search near a state."""
+
+    def absorb(
+        self, island: Island, best: State | None, population: Population, work: float
+    ) -> Steps[State]:
+        """The best that can be made of `best` and a generation that took `work`."""
 
 
 def _is_glassy(network: Network) -> bool:
@@ -71,7 +87,7 @@ def _with_walks(
 
 
 class RowPortfolio:
-    least_work = 30 * CALL  # of a generation
+    least_work = 30 * CALL
 
     def __init__(self, rows: Rows, make: MakeSwarm = Particles) -> None:
         self.rows, self._make = rows, make
@@ -95,7 +111,6 @@ class RowPortfolio:
         return walks.anneal(self.rows, island, work, heating=heating)
 
     def reheat(self, island: Island, work: float, words: Words) -> Steps[Population]:
-        """Search near a state."""
         return walks.anneal(self.rows, island, work, words, _REHEAT)
 
     def absorb(
@@ -196,14 +211,9 @@ class LanePortfolio:
         return best
 
     def reheat(self, island: Island, work: float, words: Words) -> Steps[Population]:
-        """Search near a state."""
         return self._cool(island, work, start=words, heating=_REHEAT)
 
     def absorb(
         self, island: Island, best: State | None, population: Population, work: float
     ) -> Steps[State]:
-        """The best that can be made of `best` and a generation that took `work`."""
         return self._pool.absorb(island, best, population, work)
-
-
-Portfolio = RowPortfolio | LanePortfolio

@@ -42,7 +42,7 @@ def _start(rows: Rows, island: Island, start: Words | None) -> _Walk:
 
 def _finish(rows: Rows, island: Island, walk: _Walk) -> Steps[Population]:
     words = words_of(walk.best[: rows.size] < 0)
-    if rows.is_whole:
+    if rows.is_exact:
         return Population(walk.energies[1:] * rows.quantum + rows.zero, words)
     return Population.of((yield from rows.network.settle(island, words)))
 

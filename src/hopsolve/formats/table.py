@@ -252,8 +252,8 @@ class Table:
         try:
             values = np.array(text.replace("_", "?").split("\n") if cells else [], np.float64)
         except ValueError:
-            k = next((k for k, cell in enumerate(cells) if not is_number(cell)), None)
-            if k is None:
+            k = next((k for k, cell in enumerate(cells) if not is_number(cell)), -1)
+            if k < 0:
                 k = next(k for k, cell in enumerate(cells) if _thousands_mark(cell))
                 raise fault(k, "is ambiguous: write it without thousands marks") from None
             raise fault(k, "is not a number" if cells[k] else "is an empty cell; write 0") from None

@@ -175,10 +175,10 @@ def from_adjacency(form: Form, labels: Labels | None) -> Graph:
     """A symmetric or a triangular matrix. A dense one is changed in place."""
     labels = range(form.size) if labels is None else labels
     scale = check_matrix(form, labels, "graph")
-    if isinstance(form, Dense) and form.values.dtype == np.float64:
+    if isinstance(form, Dense) and form.stored.dtype.kind == "f":
         i, j = (
-            fold_symmetric(form.values, _ASYMMETRY)
-            if all(triangles_used(form.values))
+            fold_symmetric(form.stored, _ASYMMETRY)
+            if all(triangles_used(form.stored))
             else (-1, -1)
         )
     else:

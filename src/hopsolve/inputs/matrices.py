@@ -11,8 +11,18 @@ import numpy as np
 from hopsolve.core.arrays import Array
 from hopsolve.core.compressed import Compressed
 from hopsolve.core.errors import InputError, show
-from hopsolve.core.forms import ByRows, Dense, Form, Sparse, exact_dot, exact_product
+from hopsolve.core.forms import (
+    LARGE_DENSE,
+    ByRows,
+    Dense,
+    Form,
+    Narrow,
+    Sparse,
+    exact_dot,
+    exact_product,
+)
 from hopsolve.core.limits import check_size
+from hopsolve.core.memory import check_room
 from hopsolve.inputs.labels import Labels, Numbering, as_labels
 from hopsolve.inputs.numbers import Scale, as_numbers, check_numbers
 
@@ -62,6 +72,7 @@ def _from_scipy(matrix: Any, argument: str, by_rows: bool) -> Sparse:
     _check_square(matrix.shape, argument)
     size = matrix.shape[0]
     check_size(argument, size, matrix.nnz)
+    check_room(f"a copy of {argument}", 24 * matrix.nnz)
     if by_rows and matrix.format == "csr" and matrix.dtype.kind == "f":
         return ByRows(compressed_rows(matrix, argument))
     if matrix.format == "csr":  # tocoo() costs more than solving a small problem
@@ -97,6 +108,11 @@ def as_matrix(given: Any, argument: str, by_rows: bool = False) -> tuple[Form, L
     if len(shape) == 2:
         _check_square(shape, argument)
         check_size(argument, shape[0], shape[0] ** 2)
+        dtype = getattr(given, "dtype", None) if type(given) in (np.ndarray, np.memmap) else None
+        is_narrow = shape[0] >= LARGE_DENSE and dtype is not None and np.can_cast(dtype, np.float32)
+        check_room(f"a copy of {argument}", shape[0] ** 2 * (4 if is_narrow else 8))
+        if is_narrow:
+            return Narrow(np.array(given, np.float32, order="C")), labels
     values = as_numbers(given, argument)
     if values.shape == (0,):
         values = values.reshape(0, 0)
@@ -109,7 +125,7 @@ def check_matrix(form: Form, labels: Labels, argument: str) -> Scale:
         i, j = divmod(k, form.size) if isinstance(form, Dense) else (form.rows[k], form.columns[k])
         return f"{argument}[{show(labels[i])}, {show(labels[j])}]"
 
-    return check_numbers(form.values, name_of)
+    return check_numbers(form.stored if isinstance(form, Dense) else form.values, name_of)
 
 
 def keyed_values(given: Any, argument: str) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import reduce
 from math import inf
 from numbers import Number
 from typing import Any, NamedTuple
@@ -78,6 +79,9 @@ def as_numbers(given: Any, argument: str) -> Array:
 
 
 def scale_of(values: Array) -> Scale:
+    if values.dtype == np.float32:  # too large to widen at once
+        pieces = np.array_split(values.ravel(), 1 + values.size // 60_000)
+        return reduce(Scale.joined, (scale_of(piece.astype(np.float64)) for piece in pieces))
     total, peak, least, _, grain = scan_numbers(values.ravel().astype(np.float64, copy=False))
     return Scale(total, peak, least, grain if values.dtype == np.float64 else 1.0)
 
@@ -86,7 +90,7 @@ def check_numbers(values: Array, name_of: Namer) -> Scale:
     scale = scale_of(values)
     if not (scale.total < inf and scale.peak <= MAX_MAGNITUDE):
         flat = values.ravel()
-        k = int(np.argmin(np.abs(flat) <= MAX_MAGNITUDE))
+        k = int(np.argmin(np.abs(flat) <= np.float64(MAX_MAGNITUDE)))
         cause = f"past the limit of {MAX_MAGNITUDE:g}" if np.isfinite(flat[k]) else "not finite"
         raise InputError(f"{name_of(k)} is {flat[k]}, which is {cause}")
     return scale

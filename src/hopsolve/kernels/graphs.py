@@ -74,21 +74,24 @@ def add_bias_edges(tails: Array, heads: Array, values: Array, size: int, balance
 
 
 @kernel
-def symmetrise(matrix: Array, scale: float, balance: bool, biases: Array, out: Array) -> None:
-    """Fill `out` with `scale·(M + M')`, without its diagonal, and with the biases as a last row
-    and column. With `balance`, each bias loses the sum of its row."""
-    size = len(matrix)
-    for top in range(0, size, _TILE):
+def symmetrise(
+    matrix: Array, first: int, scale: float, balance: bool, biases: Array, out: Array
+) -> None:
+    """Fill `out` with the rows from `first` on of `scale·(M + M')`, without its diagonal, and with
+    the biases as a last column. With `balance`, each bias first loses the sum of its row."""
+    size, count, base = len(matrix), len(out), np.uint64(first)
+    for top in range(0, count, _TILE):
         for left in range(0, size, _TILE):
-            for i in range(np.uint64(top), np.uint64(min(top + _TILE, size))):
+            for r in range(np.uint64(top), np.uint64(min(top + _TILE, count))):
                 for j in range(np.uint64(left), np.uint64(min(left + _TILE, size))):
-                    out[i, j] = (matrix[i, j] + matrix[j, i]) * scale
-    for k in range(size + 1):
-        out[k, k] = 0
+                    out[r, j] = (np.float64(matrix[base + r, j]) + matrix[j, base + r]) * scale
+    for k in range(count):
+        out[k, first + k] = 0
         total = lanes_like(out, 0, 8)
-        for at in range(0, size if balance and k < size else 0, 8):
+        for at in range(0, size if balance else 0, 8):
             total = total + load_first(out, k * (size + 1) + at, size - at, 8)
-        out[k, size] = out[size, k] = biases[k] - add_up(total)
+        biases[first + k] -= add_up(total)
+        out[k, size] = biases[first + k]
 
 
 @kernel

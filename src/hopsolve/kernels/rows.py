@@ -26,18 +26,25 @@ BLOCK = 32
 
 @kernel
 def fill_rows(
-    indptr: Array, indices: Array | None, weights: Array, scale: float, half: float, matrix: Array
+    indptr: Array,
+    indices: Array | None,
+    weights: Array,
+    size: int,
+    scale: float,
+    half: float,
+    matrix: Array,
 ) -> float:
     """Copy scaled weights into a zeroed matrix, and return the largest, which may not have
     fitted. `half` is 0.5 to round them, or else 0."""
-    size = indptr.size - 2
     peaks, peak = lanes_like(weights, 0, BLOCK), 0.0
-    for i in range(size):
+    for i in range(min(size, indptr.size - 1)):
         first = np.int64(indptr[i])
         if indices is None:
             for j in range(0, size, BLOCK):
                 scaled = load_first(weights, first + j, size - j, BLOCK) * scale
-                store(matrix, i * len(matrix) + j, where(scaled < 0, scaled - half, scaled + half))
+                store(
+                    matrix, i * matrix.shape[1] + j, where(scaled < 0, scaled - half, scaled + half)
+                )
                 scaled = where(scaled < 0, 0 - scaled, scaled)
                 peaks = where(scaled > peaks, scaled, peaks)
         else:

@@ -9,6 +9,7 @@ States are words, with a replica in each bit. A single state has all its bits al
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from math import inf
 from typing import Any, NamedTuple
@@ -20,6 +21,9 @@ from hopsolve.core.forms import Dense, Form
 from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.kernels import graphs, replicas
 from hopsolve.kernels.scanning import scan_numbers
+
+_MANY = 50_000
+Strip = tuple[Indices, Indices | None, Floats]  # some rows, stored as a network is
 
 
 def pass_work(entries: Any, neurons: Any) -> Any:
@@ -82,7 +86,7 @@ class Network:
         self, indptr: Indices, indices: Indices | None, weights: Floats, offset: float = 0.0
     ) -> None:
         self.indptr, self.indices, self.weights, self.offset = indptr, indices, weights, offset
-        self.arrays = (indptr, indices, weights)
+        self.arrays: Strip = (indptr, indices, weights)
         self.size = indptr.size - 1
         self.pass_work: float = pass_work(weights.size, self.size)
         self.scatter = min(1 + self.size / 100_000, 4)  # what cache misses add to irregular work
@@ -102,16 +106,15 @@ class Network:
     def from_form(
         cls, form: Form, scale: float, biases: Floats | None, balance: bool, offset: float
     ) -> Network:
-        """Couplings `scale·(M + M')`. With `balance`, each bias loses its neuron's couplings."""
         n = form.size
         if isinstance(form, Dense):
             matrix = np.empty((n + 1, n + 1))
             last = np.zeros(n + 1)
             if biases is not None:
                 last[:n] = biases
-            graphs.symmetrise(
-                form.values.astype(np.float64, copy=False), scale, balance, last, matrix
-            )
+            values = form.values.astype(np.float64, copy=False)
+            graphs.symmetrise(values, 0, scale, balance, last, matrix[:n])
+            matrix[n] = last
             indptr = np.arange(0, matrix.size + 1, n + 1, dtype=np.uint32)
             return cls(indptr, None, matrix.ravel(), offset)
         count = form.values.size
@@ -125,11 +128,17 @@ class Network:
             graphs.add_bias_edges(tails, heads, values, n, balance)
         return cls.from_edges(n + 1, tails, heads, values, offset)
 
+    def strips(self) -> Iterator[tuple[int, Strip]]:
+        """All the rows, some at a time, each time with the number of the first."""
+        yield 0, self.arrays
+
     def zeros(self) -> Words:
         return np.zeros(self.size, np.uint64)
 
     def random(self, island: Island) -> Words:
         """64 random states."""
+        if self.size > _MANY:  # Python's generator would hold all other threads up
+            return np.random.PCG64(island.seed()).random_raw(self.size)
         return np.frombuffer(bytearray(island.random.randbytes(8 * self.size)), np.uint64)
 
     def sparse(self) -> Network:

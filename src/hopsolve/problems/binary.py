@@ -11,6 +11,7 @@ from hopsolve.core.arrays import Array, Bits
 from hopsolve.core.constraints import Constraints
 from hopsolve.core.errors import InputError, show
 from hopsolve.core.forms import Dense, Form
+from hopsolve.core.memory import Footprint
 from hopsolve.core.protocols import Sense
 from hopsolve.inputs.labels import Labels, Numbering
 from hopsolve.inputs.matrices import Terms, is_keyed
@@ -48,6 +49,13 @@ class BinaryProblem(Stated):
     def form(self) -> Form:
         """The matrix as it is stored, for the rest of the package. It must not be changed."""
         return self._terms.form
+
+    @property
+    def footprint(self) -> Footprint:
+        form, entries = self.form, self.rows.rows.values.size
+        if isinstance(form, Dense):
+            return Footprint.of_dense(self.size, entries, not self.rows and form.is_large)
+        return Footprint.of_sparse(self.size, entries + form.count)
 
     @property
     def fits_float64(self) -> bool:
@@ -109,7 +117,7 @@ class BinaryProblem(Stated):
     def _matrix(self) -> Any:
         form = self.form
         if isinstance(form, Dense):
-            return _read_only(form.values)
+            return _read_only(form.stored)
         from scipy.sparse import csr_array
 
         form = form.sparse()

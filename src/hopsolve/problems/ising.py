@@ -10,6 +10,7 @@ import numpy as np
 from hopsolve.core.arrays import Array, Bits
 from hopsolve.inputs.matrices import as_terms
 from hopsolve.inputs.numbers import as_scalar
+from hopsolve.linalg.folded import network_of
 from hopsolve.linalg.network import Network
 from hopsolve.problems.binary import BinaryProblem
 from hopsolve.problems.program import Program
@@ -52,15 +53,11 @@ class Ising(BinaryProblem):
         return self._named(2 * state - 1)
 
     def _all_down(self) -> float:
-        return float(
-            self.form.values.sum(dtype=np.float64) - self.h.sum(dtype=np.float64) + self.offset
-        )
+        return self.form.total() - float(self.h.sum(dtype=np.float64)) + self.offset
 
     def network(self) -> Network:
         h = self._terms.linear
-        return Network.from_form(
-            self.form, 2.0, None if h is None else h * -2.0, False, self._all_down()
-        )
+        return network_of(self.form, 2.0, None if h is None else h * -2.0, False, self._all_down())
 
     def program(self) -> Program:
         linear = 2 * (self.h - self.form.margins())

@@ -13,6 +13,7 @@ from hopsolve.core.constraints import Block, BlockNames
 from hopsolve.core.errors import InputError, show
 from hopsolve.core.forms import Sparse
 from hopsolve.core.limits import check_size
+from hopsolve.core.memory import Footprint
 from hopsolve.inputs.labels import Labels
 from hopsolve.problems.derived import Rows
 from hopsolve.problems.stated import Stated
@@ -34,6 +35,10 @@ class Labelling(Stated):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.size:,} nodes, {self.edges.values.size:,} edges>"
+
+    @property
+    def footprint(self) -> Footprint:
+        return Footprint.of_sparse(self.size, self.edges.count)
 
     @property
     def names(self) -> Labels:

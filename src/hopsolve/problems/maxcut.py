@@ -8,6 +8,7 @@ from hopsolve.core.arrays import Bits
 from hopsolve.core.forms import Sparse, exact_product
 from hopsolve.inputs.graphs import as_graph
 from hopsolve.inputs.matrices import Terms
+from hopsolve.linalg.folded import network_of
 from hopsolve.linalg.network import Network
 from hopsolve.problems.binary import NodeSet
 from hopsolve.problems.program import Program
@@ -46,7 +47,7 @@ class MaxCut(NodeSet):
         return exact_product(self.form, x, 1 - x) + exact_product(self.form, 1 - x, x)
 
     def network(self) -> Network:
-        return Network.from_form(self.form, 1.0, None, False, 0.0)
+        return network_of(self.form, 1.0, None, False, 0.0)
 
     def program(self) -> Program:
         return Program(self.form.scaled(-2), self.form.margins(), sense="max", names=self.names)

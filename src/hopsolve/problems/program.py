@@ -14,6 +14,7 @@ from hopsolve.core.protocols import Sense
 from hopsolve.inputs.constraints import as_constraints, check_constraints
 from hopsolve.inputs.matrices import as_terms
 from hopsolve.inputs.numbers import Scale, as_scalar, scale_of
+from hopsolve.linalg.folded import network_of
 from hopsolve.linalg.network import Network
 from hopsolve.problems.binary import BinaryProblem
 
@@ -114,9 +115,7 @@ class Program(BinaryProblem):
         # x·y = (x + y - [x ≠ y]) / 2, and x = [x ≠ the bias neuron].
         form, linear, *_ = self._terms
         own = form.diagonal() if linear is None else form.diagonal() + linear
-        return Network.from_form(
-            form, self.sign / 2, own * -self.sign, True, self.sign * self.offset
-        )
+        return network_of(form, self.sign / 2, own * -self.sign, True, self.sign * self.offset)
 
     def program(self) -> Program:
         return self

@@ -11,6 +11,7 @@ import numpy as np
 
 from hopsolve.core.arrays import Array
 from hopsolve.core.errors import InputError, show
+from hopsolve.core.memory import Footprint
 from hopsolve.core.protocols import Sense
 from hopsolve.inputs.labels import Labels, Numbering
 from hopsolve.inputs.matrices import is_keyed, keyed_values
@@ -58,6 +59,10 @@ class Stated(ABC):
     @abstractmethod
     def scale(self) -> Scale:
         """What is known of the objective's coefficients."""
+
+    @property
+    def footprint(self) -> Footprint:
+        return Footprint.of_sparse(self.size, 0)
 
     @abstractmethod
     def judge(self, state: Array) -> tuple[float, dict[str, float]]: ...

@@ -70,6 +70,7 @@ def move_to(device: Device, portfolio: Portfolio) -> Steps[Portfolio]:
         moved = _on_rows(device, portfolio.rows)
         yield 10 * COPY + portfolio.rows.coarse.matrix.nbytes / 5
     else:
+        assert isinstance(portfolio, LanePortfolio)
         _load(device, 0)
         blocks = yield from pack(portfolio.layout)
         moved = DeviceLanePortfolio(DeviceNetwork(device, blocks), portfolio)

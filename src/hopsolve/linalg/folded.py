@@ -1,0 +1,124 @@
+"""The network of a large dense problem, which would be too large to store beside the problem."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from math import inf
+
+import numpy as np
+
+from hopsolve.core.arrays import Array, Floats, Words
+from hopsolve.core.forms import Dense, Form
+from hopsolve.core.memory import check_room
+from hopsolve.core.steps import CALL, Island, Steps
+from hopsolve.kernels import folding, graphs
+from hopsolve.kernels.scanning import scan_numbers
+from hopsolve.linalg.network import Network, State, Strip, bits_of, pass_work, words_of
+
+_STRIP = 32  # rows
+_FLIP_WORK = 3.0  # ticks for each neuron: a flip reads a column, against the grain
+
+
+def network_of(
+    form: Form, scale: float, biases: Floats | None, balance: bool, offset: float
+) -> Network:
+    """Couplings `scale·(M + M')`. With `balance`, each bias loses its neuron's couplings."""
+    if isinstance(form, Dense) and form.is_large:
+        return Folded(form.stored, scale, biases, balance, offset)
+    return Network.from_form(form, scale, biases, balance, offset)
+
+
+class Folded(Network):
+    """It reads the problem's matrix a strip at a time, and writes `weights` out only if asked."""
+
+    def __init__(
+        self, matrix: Array, scale: float, biases: Floats | None, balance: bool, offset: float
+    ) -> None:
+        n = len(matrix)
+        self._matrix, self._scale, self.offset, self.size = matrix, scale, offset, n + 1
+        self.indptr = np.arange(0, self.size**2 + 1, self.size, dtype=np.uint32)
+        self.indices, self.pass_work, self.scatter = None, pass_work(self.size**2, self.size), 1.0
+        self.sums, scans = np.zeros((4, n + 1)), []
+        for first, (indptr, _, weights) in self.strips():
+            graphs.describe_rows(indptr, weights, sums := np.empty((4, indptr.size - 1)))
+            self.sums[:, first : first + indptr.size - 1] = sums
+            scans.append(scan_numbers(weights))
+        total, reach, power, peak = self.sums
+        self.peak, count = float(peak.max()), max(n * (n - 1), 1)
+        deviation = max(power.sum() / count - (total.sum() / count) ** 2, 0) ** 0.5
+        self.typical = min(float(reach.sum()) / count, deviation)  # of a coupling, and of its play
+        self.biases = b = np.append(np.zeros(n) if biases is None else biases, 0) - balance * total
+        self.sums[:3] += b, abs(b), b * b
+        self.sums[3] = np.maximum(peak, abs(b))
+        self.sums[:, n] = b.sum(), abs(b).sum(), (b * b).sum(), abs(b).max()
+        parts = np.array(scans + 2 * [scan_numbers(b)]).T
+        self._numbers = (
+            parts[0].sum(),
+            parts[1].max(),
+            parts[2].min(),
+            parts[3].sum(),
+            parts[4].min(),
+        )
+
+    def strips(self) -> Iterator[tuple[int, Strip]]:
+        """Without the biases."""
+        room, zeros = np.empty((_STRIP, self.size)), np.zeros(self.size)
+        for first in range(0, self.size - 1, _STRIP):
+            strip = room[: self.size - 1 - first]
+            graphs.symmetrise(self._matrix, first, self._scale, False, zeros, strip)
+            yield first, (self.indptr[: len(strip) + 1], None, strip.ravel())
+
+    def _full_rows(self) -> Iterator[Floats]:
+        for first, (_, _, weights) in self.strips():
+            strip = weights.reshape(-1, self.size)
+            strip[:, -1] = self.biases[first : first + len(strip)]
+            yield strip
+        yield self.biases[None]
+
+    @cached_property
+    def weights(self) -> Floats:  # type: ignore[override]
+        check_room("this method, which writes the network out,", 8 * self.size**2)
+        weights, end = np.empty(self.size**2), 0
+        for strip in self._full_rows():
+            weights[end : end + strip.size], end = strip.ravel(), end + strip.size
+        return weights
+
+    @cached_property
+    def arrays(self) -> Strip:  # type: ignore[override]
+        return self.indptr, None, self.weights
+
+    def sparse(self) -> Network:
+        check_room("a sparse copy of this network", 24 * self.degree * self.size)
+        pieces = [
+            (np.count_nonzero(rows, axis=1), rows.nonzero()[1].astype(np.uint32), rows[rows != 0])
+            for rows in self._full_rows()
+        ]
+        counts, columns, weights = map(np.concatenate, zip(*pieces, strict=True))
+        indptr = np.append(0, counts.cumsum()).astype(np.uint32)
+        return Network(indptr, columns, weights, self.offset)
+
+    def _descend(self, island: Island, words: Words) -> Steps[tuple[Floats, Floats]]:
+        """The spins and the fields at the end."""
+        n = self.size - 1
+        spins, fields = np.zeros((2, n + 16))
+        spins[:n], fields[:n] = 1 - 2 * bits_of(words), self.biases[:n]
+        folding.add_fields(self._matrix, self._scale, spins, fields)
+        yield CALL + 0.4 * self.pass_work
+        margins, flips, most = 1e-13 * self.sums[1], 0, 0
+        while flips == most and island.remaining > 0:
+            most = 1 + int(island.slice / (_FLIP_WORK * n))
+            flips = folding.descend(self._matrix, self._scale, margins, spins, fields, most)
+            yield CALL + _FLIP_WORK * n * flips
+        words[:] = words_of(spins[:n] < 0)
+        return spins[:n], fields[:n]
+
+    def descend(self, island: Island, words: Words, passes: float = inf) -> Steps[Floats]:
+        """Of a single state only."""
+        spins, fields = yield from self._descend(island, words)
+        return np.append(-spins * fields, 0.0)
+
+    def settle(self, island: Island, words: Words) -> Steps[State]:
+        spins, fields = yield from self._descend(island, words := words.copy())
+        energy = (spins * (fields + self.biases[:-1])).sum() - self.sums[0].sum()
+        return State(float(energy) / 4, words)
