@@ -25,6 +25,6 @@ nav:
   - index.md
   - Start: [tutorial.md, guide.md, dimod.md, comparison.md]
   - Problems: [models.md, recipes.md, graphs.md, classics.md, files.md]
-  - Solving: [choosing.md, gpu.md, analysis.md, networks.md, methods.md]
+  - Solving: [choosing.md, scale.md, gpu.md, analysis.md, networks.md, methods.md]
   - Look up: [reference.md, api.md, glossary.md, benchmarks.md, changelog.md]
   - Develop: [architecture.md, contributing.md]

@@ -25,6 +25,7 @@ from benchmarks.instances import Instance, Loader
 from benchmarks.networks import networks
 from benchmarks.quality import quality
 from benchmarks.races import race
+from benchmarks.scale import scale
 
 _TABULATED = {
     "jobs": (constrained.job, constrained.jobs_table),
@@ -48,6 +49,7 @@ SUITES = (
     "networks",
     "analysis",
     "dimod",
+    "scale",
 )
 QUICK = {
     *("G27", "G55", "mesh-100x100", "power-law-3000"),
@@ -97,6 +99,8 @@ def _run(suite: str, named: dict[str, Loader], data: Path | None, publishes: boo
         from benchmarks.sampler import sampler
 
         return sampler(named)
+    if suite == "scale":
+        return scale()
     if suite == "networks":
         return networks()
     if suite == "analysis":
@@ -136,8 +140,8 @@ def _loaders(suite: str, data: Path | None, jobs: Path | None) -> dict[str, Load
     if suite == "files":
         return programs.files(data) if data else {}
     if suite in _TABULATED:
-        seeds, scale = range(3 if suite == "jobs" else 1), 3 if suite == "large-jobs" else 1
-        return programs.jobs(jobs, seeds, scale) if jobs else {}
+        seeds, factor = range(3 if suite == "jobs" else 1), 3 if suite == "large-jobs" else 1
+        return programs.jobs(jobs, seeds, factor) if jobs else {}
     return (instances.listed(data) if data else {}) | instances.GENERATED
 
 

@@ -174,3 +174,13 @@ def test_a_heavy_problem_gets_the_same_search(monkeypatch):
     light = hs.solve(problem, max_sweeps=3000, seed=0, workers=2)
     monkeypatch.setattr(solving, "SLIGHT", 0)
     assert (hs.solve(problem, max_sweeps=3000, seed=0, workers=2).x == light.x).all()
+
+
+def test_many_violations_are_named_in_bulk():
+    m = hs.Model()
+    x = m.binary("x", (["a", "b", "c"], 9))
+    m.add(x >= 1, name="each")
+    m.add(x.sum() <= 30, name="kept")
+    m.add(x.sum() >= 2, name="some")
+    each = {f"each[{label},{k}]": 1 for label in "abc" for k in range(9)}
+    assert m.problem().violations(np.zeros(27)) == each | {"some": 2}

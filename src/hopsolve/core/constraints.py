@@ -19,6 +19,7 @@ from hopsolve.core.forms import exact_dot
 
 TOLERANCE = 1e-12  # of a real row, relative to its bound or to the terms that it sums
 FILE_TOLERANCE = 1e-9  # a model file's decimals are cut short
+_FEW = 20
 
 
 def _is_whole(values: Floats) -> Array:
@@ -58,6 +59,21 @@ class BlockNames(Sequence[str]):
         place = range(len(self))[place]
         k = bisect_right(self.starts, place) - 1
         return self.blocks[k].member(place - self.starts[k])
+
+    def take(self, places: Array) -> list[str]:
+        """Many at once, for places that rise."""
+        if places.size < _FEW:
+            return [self[place] for place in places.tolist()]
+        names, ends = list[str](), places.searchsorted(self.starts).tolist()
+        for k, (name, axes) in enumerate(self.blocks):
+            own = places[ends[k] : ends[k + 1]] - self.starts[k]
+            if not (axes and own.size):
+                names += [name] * own.size
+                continue
+            indices = zip(axes, np.unravel_index(own, self.blocks[k].shape), strict=True)
+            labels = (map(str, map(axis.__getitem__, index.tolist())) for axis, index in indices)
+            names += [f"{name}[{text}]" for text in map(",".join, zip(*labels, strict=True))]
+        return names
 
     def __repr__(self) -> str:
         return f"<{len(self):,} names>"
@@ -118,11 +134,12 @@ class Constraints:
     def judge(self, x: Array) -> tuple[float, dict[str, float]]:
         """What the soft rows cost, and by how much each hard row is broken."""
         amounts, room = self._amounts(x)
-        violations: dict[str, float] = {}
-        broken = np.flatnonzero((amounts > room) & ~self.is_soft)
-        for row, amount in zip(broken.tolist(), amounts[broken].tolist(), strict=True):
-            name = self.names[row]  # rows that stand for one constraint share a name
-            violations[name] = max(amount, violations.get(name, 0))
+        broken, known = np.flatnonzero((amounts > room) & ~self.is_soft), self.names
+        names = known.take(broken) if isinstance(known, BlockNames) else [known[r] for r in broken]
+        violations = dict(zip(names, amounts[broken].tolist(), strict=True))
+        if len(violations) < len(names):  # rows that stand for one constraint share a name
+            for name, amount in zip(names, amounts[broken].tolist(), strict=True):
+                violations[name] = max(amount, violations[name])
         return float((amounts[self.is_soft] * self.costs[self.is_soft]).sum()), violations
 
     def holds(self, x: Array) -> bool:

@@ -19,7 +19,8 @@ from hopsolve.driver.executors import Hosts
 from hopsolve.driver.pacing import LEAST_SWEEPS, Allowance, Limits, Pace
 from hopsolve.driver.worker import Job, Order, Reply, forget, serve
 
-_FIRST_SLICE, _SLICE = 0.05, 0.4  # seconds; a round trip through Dask takes about 0.01
+_FIRST_SLICE, _SLICE = 0.05, 0.8  # seconds
+_ROUND_TRIP = 0.01  # seconds of the driver and a Dask scheduler, which all the islands share
 _FIRST_WORK, _MOST_WORK = 3e7, 4e9  # of a slice, without a time limit
 _STRIKES = 3  # failures in a row, after which a place is given up
 _DESERTED = 4.0  # seconds without any worker; Dask restarts one that died within about two
@@ -59,7 +60,7 @@ class RemoteCrew(Crew):
         self._places: Collection[Hashable] = ()
         self._barred: set[Hashable] = set()
         self._is_relieved = self._has_heard = False
-        self._delay = 0.01  # what a round trip adds to a slice, in seconds
+        self._delay = _ROUND_TRIP  # what a round trip adds to a slice, in seconds
         self._staffed_at, self._cause = monotonic(), "they left the cluster"
 
     def recruits(self, first: Pace) -> list[Pace]:
@@ -118,7 +119,8 @@ class RemoteCrew(Crew):
             (inf, inf) if best is None else best.rank,
         )
         seed = self._seeds.getrandbits(63)
-        return Order(self._run, seed, pace.is_lead, limits, work, pace.seconds, state, rank)
+        length = max(pace.seconds, 2 * _ROUND_TRIP * len(self._outposts))
+        return Order(self._run, seed, pace.is_lead, limits, work, length, state, rank)
 
     def collect(self, pace: Pace, future: Future[Any]) -> Step | None:
         if not isinstance(pace, _Outpost):

@@ -117,9 +117,15 @@ def _plan(
     rows, known = None, inf
     if opening.suits(network):
         rows = Rows(network)
-        known = yield from opening.walk(island, rows)
+        known = yield from opening.walk(island, rows, request.is_brief)
         if island.remaining <= 0 or request.is_brief:
             return
+
+    if _is_tight(island, network):
+        words = single(network.random(island), 0)
+        yield from network.descend(island, words, 1)
+        island.announce(bits_of(words))
+        yield 0.0
 
     reduction = Reduction(network)
     if request.solutions == 1:
@@ -144,6 +150,14 @@ def _plan(
         island.shared_plan = evolution
         yield from island.count_sweeps(portfolio.sweep_work)
         yield from evolution(island, portfolio)
+
+
+def _is_tight(island: Island, network: Network) -> bool:
+    """Whether the set-up of a large network might not end in time, so that any answer comes first."""
+    passes = island.remaining / (network.pass_work * network.scatter)
+    return (
+        network.indices is not None and network.pass_work > 10 * _LARGE and passes < _START_PASSES
+    )
 
 
 def _prepare_rows(island: Island, reduction: Reduction, rows: Rows | None) -> Steps[Prepared]:

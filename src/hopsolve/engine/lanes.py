@@ -23,6 +23,7 @@ SWEEPS_PER_SELECTION = 16  # at least
 SELECTIONS = 100
 QUENCH_SWEEPS = 2
 _REPLACED = 0.22  # the share of the replicas, at each selection
+_MOST_UNPACKED = 200_000  # neurons whose bytes, one for each replica, stay in the cache
 _QUENCH, _UNIT = np.zeros(2), np.ones(2)
 
 _reads_bits = cache(has_mask_registers)
@@ -64,7 +65,8 @@ class Lanes:
         self.sweep_work = layout.anneal_work
         self.selection_work = SWEEPS_PER_SELECTION * self.sweep_work
         self.words = words = network.zeros() if start is None else start.copy()
-        states = words if _reads_bits() else aligned_zeros(annealing.WIDTH * words.size, np.int8)
+        is_packed = _reads_bits() or words.size > _MOST_UNPACKED
+        states = words if is_packed else aligned_zeros(annealing.WIDTH * words.size, np.int8)
         self.energies, self.scores = np.zeros((2, annealing.WIDTH))
         self._run = partial(
             annealing.anneal,
@@ -74,6 +76,8 @@ class Lanes:
         if start is None:  # by a sweep of coin tosses, so that `energies` follows
             self._run(COINS.copy(), _UNIT, 0.0, 1.0, 1, island.seed())
         self._noise, self._schedule = noise.copy(), schedule
+        is_exact = start is None and layout.quantum == network.grain and not network.rounding
+        self._unit = layout.quantum if is_exact else None  # of `energies`, where they are true
 
     def sweep(self, first: float, last: float, sweeps: int, seed: int) -> float:
         self._run(self._noise, self._schedule, first, last, sweeps, seed)
@@ -88,6 +92,8 @@ class Lanes:
     def quench(self, island: Island) -> Steps[Population]:
         self._schedule = _QUENCH
         yield self.sweep(0.0, 1.0, QUENCH_SWEEPS, island.seed())
+        if self._unit is not None:
+            return Population(self.energies * self._unit, self.words)
         return (yield from self.network.measure(self.words, annealing.WIDTH))
 
 

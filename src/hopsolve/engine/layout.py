@@ -21,6 +21,7 @@ _TIER_TYPES = (np.int8, np.int16, np.float64)
 _WIDER_TYPES = (np.int16, np.int32, np.float64)
 _TIER_REACH = np.array([126.5, 32766.5])
 _TIER_COST = np.array([0.9, 1.5, 5.0])  # of a sweep, in passes
+_HIDDEN_SCATTER = 3  # a sweep overlaps its cache misses, and feels them this much less
 _SURVEY_PASSES = 5
 _STRETCH = 4096  # neurons are sorted within stretches, to keep the locality that they came with
 _BANDS = 16  # in a tier: half an octave of degrees each
@@ -55,7 +56,8 @@ class Layout:
         """The ticks of a sweep of the annealing kernel."""
         tier, _, first, end = self.bands.T
         entries = self.network.indptr[end] - self.network.indptr[first]
-        return float((_TIER_COST[tier] * (pass_work(entries, end - first) + 90)).sum())
+        work = (_TIER_COST[tier] * (pass_work(entries, end - first) + 90)).sum()
+        return float(work) * max(self.network.scatter / _HIDDEN_SCATTER, 1)
 
 
 def quantum_for(network: Network, cold: float) -> float:

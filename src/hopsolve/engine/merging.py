@@ -69,6 +69,11 @@ def blocks_of(
     return (yield from reduction.simplify(island))
 
 
+def improving_work(network: Network, blocks: Reduction) -> float:
+    """About what `improve_by_blocks` needs to be worth starting, and to end in time."""
+    return 3 * _BLOCK_SWEEPS * blocks.network.pass_work + 10 * network.pass_work * network.scatter
+
+
 def improve_by_blocks(
     island: Island, network: Network, best: State, blocks: Reduction
 ) -> Steps[State]:
@@ -124,7 +129,8 @@ class Pool:
         self, island: Island, best: State | None, population: Population, work: float
     ) -> Steps[State]:
         """Merge a generation into `best`, for a small share of the `work` that it took."""
-        network, passes = self.network, work / self.network.pass_work
+        network = self.network
+        passes = work / (network.pass_work * network.scatter**0.5)
         found = yield from merge_population(island, network, population, min(32, int(passes / 30)))
         self._recent = [found, *self._recent[: _POOL - 1]]
         if best is not None:

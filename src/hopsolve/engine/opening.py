@@ -12,6 +12,7 @@ from hopsolve.engine.rows import WALK_DENSITY, Rows
 from hopsolve.linalg.network import Network, bits_of
 
 BRIEF = 40  # variables, up to which these walks nearly always find the optimum
+_BRIEF_CALLS = 30  # of work, instead of 100, for one of many problems
 _SMALL, _MEDIUM = 260, 1100  # neurons
 _UNHURRIED = 1e5  # ticks: a first walk this short takes less time than the rest of the call
 
@@ -25,9 +26,9 @@ def suits(network: Network) -> bool:
     return network.degree > WALK_DENSITY * network.size and network.sums[1, -1] > 0
 
 
-def walk(island: Island, rows: Rows) -> Steps[float]:
+def walk(island: Island, rows: Rows, is_brief: bool) -> Steps[float]:
     """Take turns at tabu search and annealing. Returns the best objective offered."""
-    best, budget = inf, 100 * CALL + 40 * rows.network.pass_work
+    best, budget = inf, (_BRIEF_CALLS if is_brief else 100) * CALL + 40 * rows.network.pass_work
     work = 2.5 * rows.size * walks.tabu_step_work(rows)
     for turn in count():
         if turn % 2:

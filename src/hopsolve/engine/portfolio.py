@@ -8,7 +8,7 @@ from math import sqrt
 from typing import Protocol
 
 from hopsolve.core.arrays import Words
-from hopsolve.core.steps import CALL, Island, Steps
+from hopsolve.core.steps import CALL, GRACE, Island, Steps
 from hopsolve.engine import lanes, merging, walks
 from hopsolve.engine.bifurcation import MakeSwarm, Particles, bifurcate
 from hopsolve.engine.layout import Layout
@@ -18,6 +18,7 @@ from hopsolve.linalg.network import Network, Population, State
 from hopsolve.schedules.bifurcation import TUNED
 from hopsolve.schedules.temperatures import USUAL, Heating
 
+TILED = 400_000  # neurons, from which a mesh is searched better in tiles than whole
 _BOUT_SWEEPS = 600
 _MERGES_PER_ANNEAL = 4
 _OUTWEIGHS_MERGES = 1.5e7  # ticks
@@ -150,7 +151,7 @@ class LanePortfolio:
         """Where independent replicas share most of their structure, as on meshes, merging many
         short anneals beats any long run. A probe measures how much they share."""
         network = self.network
-        if network.degree > _PROBE_DEGREE:
+        if network.degree > _PROBE_DEGREE or network.size > 2 * TILED:  # or it would be tiled
             return [self._anneal], None
         work = _PROBE_SWEEPS * self.sweep_work
         population = yield from self._cool(island, work, selections=0)
@@ -162,7 +163,8 @@ class LanePortfolio:
         share = blocks.network.size / network.size
         if share > _NEARLY_LOCAL_SHARE:
             return [self._anneal], best
-        best = yield from merging.improve_by_blocks(island, network, best, blocks)
+        if island.remaining + GRACE > merging.improving_work(network, blocks):
+            best = yield from merging.improve_by_blocks(island, network, best, blocks)
         if share > _LOCAL_SHARE:
             return [self._anneal, self._merge_short_anneals], best
         return [self._merge_short_anneals, self._anneal], best

@@ -14,14 +14,13 @@ from hopsolve.core.arrays import Array, Words
 from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.engine import merging
 from hopsolve.engine.layout import lay_out, survey
-from hopsolve.engine.portfolio import LanePortfolio, Opening
+from hopsolve.engine.portfolio import TILED, LanePortfolio, Opening
 from hopsolve.kernels import tiles
 from hopsolve.linalg.network import Network, Population, State
 from hopsolve.presolve.parts import split
-from hopsolve.presolve.reduction import SHRINK_PASSES, Reduction
+from hopsolve.presolve.reduction import Reduction
 
 SCATTERED = 150_000  # neurons, from which a state no longer fits in a core's own cache
-TILED = 600_000  # from which tiles do as well as the whole at once
 _NEAR = 30_000  # a neighbour within this many places is likely to be in the cache
 _TILE, _TILE_ENTRIES = 40_000, 250_000
 _RIM = 0.08  # the most of a tile's entries that may cross its rim; meshes have 0.01 to 0.06
@@ -35,7 +34,7 @@ def localise(island: Island, reduction: Reduction) -> Steps[Reduction]:
     """Where most neighbours lie far apart, put the neurons in breadth-first order."""
     network = reduction.network
     assert network.indices is not None
-    if network.size < SCATTERED or island.remaining < 20 * SHRINK_PASSES * network.pass_work:
+    if network.size < SCATTERED or not reduction.can_shrink(island):
         return reduction
     places = np.linspace(0, network.indptr[-2], 500, endpoint=False).astype(np.uint32)
     heads = network.indices[places[places < network.indices.size]].astype(np.int64)

@@ -12,10 +12,20 @@ import numpy as np
 
 from hopsolve.core.arrays import Array
 from hopsolve.kernels.jit import helper, kernel
-from hopsolve.kernels.lanes import clip, lanes_like, load, load_neuron, store, store_neuron, where
+from hopsolve.kernels.lanes import (
+    clip,
+    lanes_like,
+    load,
+    load_neuron,
+    prefetch,
+    store,
+    store_neuron,
+    where,
+)
 from hopsolve.kernels.noise import interpolate, next_random, redraw_tail, window
 
 WIDTH = 64
+_CACHED = 1_000_000  # words
 _RUN = 256  # neurons whose losses are sure to fit in the wider type
 
 Tier = tuple[Array, Array, Array, Array]
@@ -64,6 +74,9 @@ def _sweep(
         store(thresholds, k, clip(load(noise, k, 16) * temperature + 1, ceiling))
     for first in range(band[1], band[2], _RUN):
         change = lanes_like(wide, 0, WIDTH)
+        if states.size == indptr.size - 1 > _CACHED:  # misses overlap far better in a bare loop
+            for k in range(indptr[first], indptr[min(first + _RUN, band[2])]):
+                prefetch(states, indices[k])
         for i in range(np.uint64(first), np.uint64(min(first + _RUN, band[2]))):
             gain = lanes_like(weights, totals[i - origin], WIDTH)  # the cut gained by turning i on
             for k in range(np.uint64(indptr[i]), np.uint64(indptr[i + np.uint64(1)])):

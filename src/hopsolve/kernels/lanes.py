@@ -252,6 +252,18 @@ def store_neuron(_: Any, states: Any, neuron: Any, mask: Any) -> Any:
 
 
 @_primitive
+def prefetch(_: Any, array: Any, place: Any) -> Any:
+    """Start to fetch `array.flat[place]` into the cache."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
+        address = _address(context, builder, array, args[0], args[1], 1)
+        address = builder.bitcast(address, ir.IntType(8).as_pointer())
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
+
+    return types.void(array, types.intp), emit
+
+
+@_primitive
 def lowest_bit(_: Any, word: Any) -> Any:
     """The position of the lowest set bit."""
     signature = types.intp(types.uint64)

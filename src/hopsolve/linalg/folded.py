@@ -38,7 +38,8 @@ class Folded(Network):
         n = len(matrix)
         self._matrix, self._scale, self.offset, self.size = matrix, scale, offset, n + 1
         self.indptr = np.arange(0, self.size**2 + 1, self.size, dtype=np.uint32)
-        self.indices, self.pass_work, self.scatter = None, pass_work(self.size**2, self.size), 1.0
+        self.indices, self.scatter = None, 1.0
+        self.pass_work = pass_work(self.size**2, self.size) / 3  # it is read for one state only
         self.sums, scans = np.zeros((4, n + 1)), []
         for first, (indptr, _, weights) in self.strips():
             graphs.describe_rows(indptr, weights, sums := np.empty((4, indptr.size - 1)))
@@ -104,7 +105,7 @@ class Folded(Network):
         spins, fields = np.zeros((2, n + 16))
         spins[:n], fields[:n] = 1 - 2 * bits_of(words), self.biases[:n]
         folding.add_fields(self._matrix, self._scale, spins, fields)
-        yield CALL + 0.4 * self.pass_work
+        yield CALL + 2.5 * self.pass_work
         margins, flips, most = 1e-13 * self.sums[1], 0, 0
         while flips == most and island.remaining > 0:
             most = 1 + int(island.slice / (_FLIP_WORK * n))

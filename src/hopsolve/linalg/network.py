@@ -89,7 +89,8 @@ class Network:
         self.arrays: Strip = (indptr, indices, weights)
         self.size = indptr.size - 1
         self.pass_work: float = pass_work(weights.size, self.size)
-        self.scatter = min(1 + self.size / 100_000, 4)  # what cache misses add to irregular work
+        # What cache misses add to irregular work.
+        self.scatter: float = min(1 + self.size / 1e5, 4 * max(self.size / 1e6, 1) ** 0.3)
 
     @classmethod
     def from_edges(
