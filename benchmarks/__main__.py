@@ -6,6 +6,8 @@ import argparse
 import re
 import sys
 from collections.abc import Callable, Iterable
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +27,10 @@ from benchmarks.instances import Instance, Loader
 from benchmarks.networks import networks
 from benchmarks.quality import quality
 from benchmarks.races import race
+from benchmarks.records import records
+from benchmarks.routes import routes
 from benchmarks.scale import scale
+from benchmarks.sweep import sweep
 
 _TABULATED = {
     "jobs": (constrained.job, constrained.jobs_table),
@@ -50,6 +55,9 @@ SUITES = (
     "analysis",
     "dimod",
     "scale",
+    "sweep",
+    "routes",
+    "records",
 )
 QUICK = {
     *("G27", "G55", "mesh-100x100", "power-law-3000"),
@@ -89,30 +97,29 @@ def _measure(
     return rows
 
 
-def _run(suite: str, named: dict[str, Loader], data: Path | None, publishes: bool) -> str:
+def _lazily(module: str, *arguments: Any) -> str:
+    """These need PyTorch or dimod. The module's function has its name."""
+    return getattr(import_module(f"benchmarks.{module}"), module)(*arguments)
+
+
+def _run(suite: str, named: dict[str, Loader], options: argparse.Namespace) -> str:
     loaders = named.values()
-    if suite == "gpu":
-        from benchmarks.gpu import gpu
-
-        return gpu(named)
-    if suite == "dimod":
-        from benchmarks.sampler import sampler
-
-        return sampler(named)
-    if suite == "scale":
-        return scale()
-    if suite == "networks":
-        return networks()
-    if suite == "analysis":
-        return analysis(data)
-    if suite == "proofs":
-        return classic_suites.proofs(data)
-    if suite == "costs":
-        return report.table(("What", "Measured"), costs())
-    if suite == "million":
-        return graph_suites.million()
-    if suite == "mandoi":
-        return graph_suites.mandoi([load() for load in loaders])
+    whole: dict[str, Callable[[], str]] = {
+        "gpu": partial(_lazily, "gpu", named),
+        "dimod": partial(_lazily, "sampler", named),
+        "sweep": partial(sweep, options.seed, options.only),
+        "routes": partial(routes, options.seed, not options.publish),
+        "records": partial(records, named),
+        "scale": scale,
+        "networks": networks,
+        "analysis": partial(analysis, options.data),
+        "proofs": partial(classic_suites.proofs, options.data),
+        "costs": lambda: report.table(("What", "Measured"), costs()),
+        "million": graph_suites.million,
+        "mandoi": lambda: graph_suites.mandoi([load() for load in loaders]),
+    }
+    if suite in whole:
+        return whole[suite]()
     if suite in _TABULATED:
         measure, tabulate = _TABULATED[suite]
         rows = _measure(measure, loaders, lambda _: True)
@@ -120,7 +127,7 @@ def _run(suite: str, named: dict[str, Loader], data: Path | None, publishes: boo
     if suite == "quality":
         return report.quality(_measure(quality, loaders, lambda i: i.best is not None))
     rows = _measure(race, loaders, lambda i: _is_hard(i) == (suite == "hard"))
-    if publishes and suite == "hard":
+    if options.publish and suite == "hard":
         report.plot_races(rows, report.DOCS / "hard.png")
     return report.races(rows)
 
@@ -154,6 +161,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=Path, help="a script whose JOBS generate practical programs")
     parser.add_argument("--quick", action="store_true", help="a fixed subset, within 15 minutes")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="these instances alone")
+    parser.add_argument("--seed", type=int, default=0, help="of what sweep and routes generate")
     parser.add_argument("--publish", action="store_true", help="rewrite the tables in docs/")
     options = parser.parse_args()
     if unknown := set(options.suites) - {*SUITES, "gpu"}:
@@ -164,7 +172,7 @@ def main() -> None:
         loaders = _loaders(suite, options.data, options.jobs)
         wanted = options.only or (QUICK if options.quick else loaders)
         chosen = {name: load for name, load in loaders.items() if name in wanted}
-        text = _run(suite, chosen, options.data, options.publish)
+        text = _run(suite, chosen, options)
         print(f"## {suite}\n\n{text}\n", flush=True)
         if options.publish:
             report.publish(suite, text)

@@ -63,7 +63,7 @@ class Instance:
 Loader = Callable[[], Instance]
 
 
-def _as_users_hold(matrix: Any) -> Any:
+def as_users_hold(matrix: Any) -> Any:
     """An array where at least a fifth of the pairs are coupled, else CSR."""
     matrix = sparse.csr_array(matrix, dtype=float)
     return matrix.toarray() if matrix.nnz >= matrix.shape[0] ** 2 / 10 else matrix
@@ -72,7 +72,7 @@ def _as_users_hold(matrix: Any) -> Any:
 def _graph(name: str, size: int, tails: Any, heads: Any, weights: Any) -> Instance:
     ends = (np.minimum(tails, heads), np.maximum(tails, heads))
     upper = sparse.triu(sparse.coo_array((weights, ends), shape=(size, size)), 1)
-    return Instance(name, "max-cut", _as_users_hold(upper))
+    return Instance(name, "max-cut", as_users_hold(upper))
 
 
 def dense(size: int, seed: int = 0) -> Instance:
@@ -122,7 +122,7 @@ def _from_file(name: str, path: Path, row: dict[str, str]) -> Instance:
         if kind == "max-cut"
         else problem.quadratic
     )
-    return Instance(name, kind, _as_users_hold(matrix), row["sense"], best)
+    return Instance(name, kind, as_users_hold(matrix), row["sense"], best)
 
 
 def listed(folder: Path) -> dict[str, Loader]:

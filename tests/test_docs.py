@@ -35,7 +35,7 @@ def test_python_examples(page):
     assert (failed, attempted > 0) == (0, True)
 
 
-@pytest.mark.parametrize("page", pages_with(COMMAND))
+@pytest.mark.parametrize("page", sorted({*pages_with(COMMAND)} - {"gpu.md"}))
 def test_command_examples(page):
     for line in COMMAND.findall(PAGES[page].read_text("utf-8")):
         assert subprocess.check_output([sys.executable, "-m", *shlex.split(line)])

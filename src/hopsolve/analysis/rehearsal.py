@@ -29,6 +29,9 @@ _ENGINES = {
     "tiles": "annealing and merging of one tile at a time, as it is very large and like a mesh",
     "bifurcation": "simulated bifurcation, as it is dense and its fields are like a spin glass's",
     "dense annealing": "annealing that keeps its fields, as it is dense and has a bias",
+    "recovered": "the engine for constraints beside the usual ones, as it has one-hot or counting "
+    "rows folded in as penalties; stating them as constraints would have them rechecked",
+    "route": _ROUTES,
     "hopping": "basin hopping, as it looks like constraints folded in as penalties; "
     "stating them as constraints would serve better",
     "multipliers": "Potts neurons for its groups and multiplier neurons for its other rows, "

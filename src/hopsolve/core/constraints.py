@@ -135,7 +135,10 @@ class Constraints:
         """What the soft rows cost, and by how much each hard row is broken."""
         amounts, room = self._amounts(x)
         broken, known = np.flatnonzero((amounts > room) & ~self.is_soft), self.names
-        names = known.take(broken) if isinstance(known, BlockNames) else [known[r] for r in broken]
+        if isinstance(known, BlockNames):
+            names = known.take(broken)
+        else:
+            names = [known[row] for row in broken.tolist()]
         violations = dict(zip(names, amounts[broken].tolist(), strict=True))
         if len(violations) < len(names):  # rows that stand for one constraint share a name
             for name, amount in zip(names, amounts[broken].tolist(), strict=True):

@@ -8,7 +8,7 @@ from random import Random
 from typing import Any, Protocol, TypeVar
 
 from hopsolve.core.arrays import Array
-from hopsolve.core.protocols import Step
+from hopsolve.core.protocols import Search, Step
 
 T = TypeVar("T")
 Steps = Generator[float, None, T]
@@ -138,3 +138,25 @@ class Island:
         """Free the plan's arrays now: it refers back to the island, which would delay that."""
         self._steps.close()
         self.shared_plan = self.view = None
+
+
+def relay(
+    island: Island,
+    search: Search,
+    work: float,
+    report: Callable[[Array], Steps[Any]],
+    share: float = 1.0,
+) -> Steps[bool]:
+    """Run another search within this one, for `work`, and report its candidates but no claim.
+
+    It is told of a `share` of the work that remains. Returns whether it has finished.
+    """
+    end = island.spent + work
+    while True:
+        ticks = max(min(island.slice, end - island.spent), _LEAST_SLICE)
+        step = search.advance(ticks, share * island.remaining)
+        yield step.work
+        for state in step.candidates:
+            yield from report(state)
+        if step.finished or step.proved or island.spent >= end:
+            return step.finished or step.proved

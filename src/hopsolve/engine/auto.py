@@ -21,6 +21,7 @@ from hopsolve.engine.layout import lay_out, survey
 from hopsolve.engine.plans import own_plan
 from hopsolve.engine.portfolio import LanePortfolio, Portfolio, RowPortfolio, is_penalised
 from hopsolve.engine.presolving import presolve, should_enumerate
+from hopsolve.engine.recovered import Recovered, is_worth_recovering
 from hopsolve.engine.rows import ROWS_DENSITY, WALK_DENSITY, Rows
 from hopsolve.exact.enumeration import offer_best_states
 from hopsolve.exact.method import needs_rows
@@ -127,6 +128,10 @@ def _plan(
         island.announce(bits_of(words))
         yield 0.0
 
+    make_rival = None
+    if move is None and is_worth_recovering(island, network):
+        make_rival = yield from _rival(island, network, request)
+
     reduction = Reduction(network)
     if request.solutions == 1:
         reduction = yield from presolve(island, network, request)
@@ -142,7 +147,7 @@ def _plan(
     del network, core, reduction  # each step makes a copy, and only the last is needed
     prepared = yield from preparing
     if prepared is not None:
-        evolution = Evolution(*prepared, request, known)
+        evolution = Evolution(*prepared, request, known, make_rival)
         portfolio = evolution.make_portfolio()
         if move is not None:
             portfolio = yield from move(portfolio)
@@ -152,8 +157,17 @@ def _plan(
         yield from evolution(island, portfolio)
 
 
+def _rival(
+    island: Island, network: Network, request: Request
+) -> Steps[Callable[[Reduction], Recovered] | None]:
+    from hopsolve.presolve.penalties import recover
+
+    program = yield from recover(island, network)
+    return None if program is None else partial(Recovered, partial(Auto().start, program), request)
+
+
 def _is_tight(island: Island, network: Network) -> bool:
-    """Whether the set-up of a large network might not end in time, so that any answer comes first."""
+    """Whether a large network's set-up might not end in time, so that any answer comes first."""
     passes = island.remaining / (network.pass_work * network.scatter)
     return (
         network.indices is not None and network.pass_work > 10 * _LARGE and passes < _START_PASSES

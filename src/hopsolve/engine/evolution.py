@@ -14,6 +14,7 @@ from hopsolve.core.protocols import Request
 from hopsolve.core.steps import CALL, GRACE, Island, Steps
 from hopsolve.engine.portfolio import Portfolio
 from hopsolve.engine.race import Race
+from hopsolve.engine.recovered import Recovered
 from hopsolve.linalg.network import Population, State, bits_of, single, words_of
 from hopsolve.presolve.reduction import Reduction
 
@@ -31,11 +32,15 @@ class Evolution:
     make_portfolio: Callable[[], Portfolio]
     request: Request
     known: float = inf  # an objective, as one to minimise, that has been offered already
+    make_rival: Callable[[Reduction], Recovered] | None = None
 
     def __call__(self, island: Island, portfolio: Portfolio | None = None) -> Steps[None]:
         portfolio, network = portfolio or self.make_portfolio(), self.reduction.network
         reporter = _Reporter(self, island)
         generations, best = yield from portfolio.open(island)
+        rival = None if self.make_rival is None else self.make_rival(self.reduction)
+        if rival is not None:
+            generations, island.facts["engine"] = [rival, *generations], "recovered"
         sweeps = _LONGEST * network.size if self.request.solutions == 1 else 10 * _SHORTEST
         shortest = max(_SHORTEST * portfolio.sweep_work, portfolio.least_work)
         race = Race(generations, shortest, sweeps * portfolio.sweep_work)
@@ -57,6 +62,11 @@ class Evolution:
                 population = Population.of((yield from self._take_up(island, island.inbox.pop())))
             else:
                 population = yield from race.run_next(island)
+                if rival is not None and rival.is_over:
+                    race, rival = (
+                        Race(generations[1:], shortest, sweeps * portfolio.sweep_work),
+                        None,
+                    )
             if self.request.solutions > 1:
                 yield from reporter.report_several(population)
             best = yield from portfolio.absorb(island, best, population, island.spent - before)

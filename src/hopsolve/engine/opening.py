@@ -38,7 +38,8 @@ def walk(island: Island, rows: Rows, is_brief: bool) -> Steps[float]:
         state = found.best()
         if state.energy < best:
             best = state.energy
-            island.offer(bits_of(state.words))
+            island.announce(bits_of(state.words))
+            yield 0.0
         budget, work = budget - work, 1.5 * work
         if budget <= 0 or island.remaining <= 0:
             break

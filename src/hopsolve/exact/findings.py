@@ -55,7 +55,9 @@ class Findings:
             island.bound = bound
 
     def on(self, island: Island) -> Findings:
-        """Findings of its own for another island."""
+        """These, or findings of its own for another island."""
+        if island is self.island:
+            return self
         return Findings(island, self.problem, self.part, self.request, self.keeps_all)
 
     def lift(self, bits: Bits) -> Bits:

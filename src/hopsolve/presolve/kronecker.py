@@ -22,6 +22,11 @@ class Assignment(NamedTuple):
     variables: Array
     factors: Factors
 
+    def bits(self, places: Array) -> Array:
+        bits = np.zeros(self.variables.size, np.int8)
+        bits[self.variables[np.arange(places.size), places]] = 1
+        return bits
+
 
 def _is_permutation(structure: Structure) -> bool:
     system, columns, items = structure.system, structure.columns, structure.group_rows.size

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from math import inf
 
-import numpy as np
-
 from hopsolve.core.arrays import Array
 from hopsolve.core.forms import ByRows, Dense
 from hopsolve.core.protocols import Request
-from hopsolve.core.steps import CALL, GRACE, Island, Steps
+from hopsolve.core.steps import CALL, GRACE, Island, Steps, relay
 from hopsolve.engine.constrained.evolution import Evolution
 from hopsolve.engine.constrained.lanes import Circuit
 from hopsolve.engine.constrained.searcher import Searcher
 from hopsolve.engine.graphs.node_sets import plan_pairs
 from hopsolve.engine.placements.evolution import evolve
 from hopsolve.engine.placements.swaps import Swaps
+from hopsolve.engine.routes.plan import plan_route
 from hopsolve.exact import knapsacks, proofs
 from hopsolve.exact.findings import Findings
 from hopsolve.exact.proofs import ProgramPlan
 from hopsolve.presolve.couplings import couple
+from hopsolve.presolve.itineraries import Itinerary, find_itinerary
 from hopsolve.presolve.kronecker import Assignment, find_assignment
 from hopsolve.presolve.structure import Structure
 from hopsolve.problems.program import Program
+from hopsolve.problems.tours import Tour
 
 _SET_UP = 120  # ticks for each entry of the rows
 _ENUMERABLE, _SMALL = 24, 48  # bits of entropy
@@ -85,6 +88,11 @@ def plan(
         island.facts["engine"] = "swaps"
         swaps = partial(_swap, again, findings, assignment, Swaps(assignment.factors), floor)
         if structure.entropy > _PROVABLE:
+            if request.solutions == 1 and (itinerary := find_itinerary(assignment.factors)):
+                island.facts["engine"] = "route"
+                island.shared_plan = partial(_travel, findings, assignment, itinerary, swaps)
+                yield from island.shared_plan(island)
+                return
             island.shared_plan = partial(swaps, inf)
             yield from swaps(inf, island)
             return
@@ -105,16 +113,10 @@ def _swap(
     island: Island,
 ) -> Steps[None]:
     """Run the search for quadratic assignments on a program that is one."""
-    findings, variables = (
-        first if island is first.island else first.on(island),
-        assignment.variables,
-    )
-    items = np.arange(len(variables))
+    findings, variables = first.on(island), assignment.variables
 
     def report(places: Array) -> Steps[bool]:
-        bits = np.zeros(variables.size, np.int8)
-        bits[variables[items, places]] = 1
-        yield from findings.take(bits)
+        yield from findings.take(assignment.bits(places))
         return floor >= findings.cutoff
 
     def places_of(state: Array) -> Array:
@@ -122,6 +124,33 @@ def _swap(
 
     if (yield from evolve(swaps, findings.request, report, places_of, island, work)):
         yield from proofs.conclude(island, findings.problem, findings, plan)
+
+
+def _travel(
+    first: Findings,
+    assignment: Assignment,
+    itinerary: Itinerary,
+    swap: Callable[[float, Island], Steps[None]],
+    island: Island,
+) -> Steps[None]:
+    """Run the search for tours on a program that is one. Its proofs are not passed on."""
+    findings, request = first.on(island), first.request._replace(start=None)
+    plan = plan_route(Tour(itinerary.distances), request)
+    assert plan is not None
+
+    def report(tour: Array) -> Steps[None]:
+        yield from findings.take(assignment.bits(itinerary.places(tour)))
+        island.pause()
+
+    with closing(Island(plan, island.seed())) as search:
+        is_over = False
+        while not is_over and search.sweep_work == inf:
+            is_over = yield from relay(island, search, 0.0, report)
+        island.patience = search.patience
+        yield from island.count_sweeps(search.sweep_work)
+        if not is_over:
+            yield from relay(island, search, inf, report)
+    yield from swap(inf, island)
 
 
 def _proof_work(island: Island, structure: Structure, request: Request) -> float:
@@ -160,7 +189,7 @@ class _Shared:
     floor: float
 
     def __call__(self, island: Island) -> Steps[None]:
-        findings = self.first if island is self.first.island else self.first.on(island)
+        findings = self.first.on(island)
         searcher = Searcher(findings, self.structure, self.circuit)
         evolution = Evolution(searcher)
         yield from island.count_sweeps(evolution.sweep_work)
