@@ -16,9 +16,9 @@ from hopsolve.core import forms, memory
 from hopsolve.core.protocols import Request
 from hopsolve.core.steps import Island
 from hopsolve.driver.interrupts import Interrupts
-from hopsolve.engine import tiles
+from hopsolve.engine import rows, tiles
 from hopsolve.inputs import matrices
-from hopsolve.linalg.folded import Folded
+from hopsolve.linalg import folded
 from hopsolve.linalg.network import single
 from hopsolve.presolve.reduction import Reduction
 from tests.support import problems, random_problem, torus
@@ -85,15 +85,16 @@ def test_tiles_do_as_well_as_the_whole(request, has_fields):
 def test_a_mesh_is_put_in_order_and_a_random_graph_is_not_tiled():
     network = hs.Ising(None, shuffled_mesh()).network()
     ordered = outcome(lambda island: tiles.localise(island, Reduction(network))).network
-    rows = np.repeat(np.arange(ordered.size), ordered.degrees)
-    assert abs(rows - ordered.indices).max() < 800
+    owners = np.repeat(np.arange(ordered.size), ordered.degrees)
+    assert abs(owners - ordered.indices).max() < 800
     scattered = random_problem("max-cut", 10_000, 6, "signs", 0).network()
     assert not outcome(lambda _: tiles.has_tiles(scattered))
 
 
 def as_large(make):
     with pytest.MonkeyPatch.context() as patch:
-        for module in (forms, matrices):
+        patch.setattr(folded, "_LEAST", 1)
+        for module in (forms, matrices, rows):
             patch.setattr(module, "LARGE_DENSE", 1)
         return make()
 
@@ -113,17 +114,17 @@ KINDS = st.sampled_from(["min", "max", "ising", "max-cut"])
 def test_a_folded_network_is_the_one_that_would_be_written_out(kind, size, dtype, seed):
     plain = dense_problem(kind, size, dtype, seed)
     x, written = np.random.default_rng(seed).integers(0, 2, size), plain.network()
-    value, folded = as_large(
+    value, network = as_large(
         lambda: ((p := dense_problem(kind, size, dtype, seed)).objective(x), p.network())
     )
-    assert isinstance(folded, Folded)
+    assert isinstance(network, folded.Folded)
     assert value == pytest.approx(plain.objective(x))
     for name in ("sums", "biases", "offset", "floor", "weights"):
-        assert np.allclose(getattr(folded, name), getattr(written, name))
-    assert np.allclose(folded.sparse().sums, written.sums)
-    state = outcome(lambda island: folded.settle(island, single(folded.random(island), 0)))
+        assert np.allclose(getattr(network, name), getattr(written, name))
+    assert np.allclose(network.sparse().sums, written.sums)
+    state = outcome(lambda island: network.settle(island, single(network.random(island), 0)))
     assert state.energy == pytest.approx(energy(written, state.words))
-    losses = outcome(lambda island: folded.descend(island, state.words))
+    losses = outcome(lambda island: network.descend(island, state.words))
     assert losses.min() > -1e-9
 
 

@@ -19,7 +19,7 @@ from hopsolve.schedules.bifurcation import Controls, push_scales
 from hopsolve.schedules.selection import Selections, select
 from hopsolve.schedules.temperatures import Heating
 
-_SELECTIONS = 30
+_SELECTIONS = 60
 STEPS_PER_SELECTION = 12  # at least
 _STEPS_PER_REPLICA = 300  # a run this long is worth another replica, from 4 up to 16
 FIRST_SPEED = 0.5  # at most
@@ -62,10 +62,14 @@ class Particles:
     def __init__(self, rows: Rows, island: Island, work: float) -> None:
         self._coarse = coarse = rows.coarse
         size, padded = rows.size, rows.padded
-        self.width = width = min(16, max(4, int(work / coarse.replica_work / _STEPS_PER_REPLICA)))
-        self.step_work = width * coarse.replica_work
+        self._row_work, planes = 0.7 * coarse.flip_work, None  # rows are added several at a time
+        if (bits := coarse.bit_planes) is not None:
+            planes = *bits, aligned_zeros(64 * bits[0].shape[2], np.int8)
+            self._row_work = 8 + len(bits[0]) * padded / 200
+        each = coarse.replica_work * (1 if planes is None else 0.25)
+        self.width = width = min(16, max(4, int(work / each / _STEPS_PER_REPLICA)))
+        self.step_work = width * each
         self.selection_work = STEPS_PER_SELECTION * self.step_work
-        self._row_work = 0.7 * coarse.flip_work  # rows are added several at a time
         self._scales = scales_of(rows, padded)
         self.motion = aligned_zeros(width * 2 * padded, np.float32).reshape(width, 2, padded)
         draws = np.frombuffer(island.random.randbytes(width * size), np.int8)
@@ -73,7 +77,7 @@ class Particles:
         self.fields = aligned_zeros(width * padded, coarse.biases.dtype).reshape(width, padded)
         self.outputs = np.zeros((width, padded), np.int8)
         self._shared = (
-            *(coarse.matrix, coarse.biases, self.motion, self.outputs, self.fields),
+            *(coarse.matrix, planes, coarse.biases, self.motion, self.outputs, self.fields),
             *(np.empty(BATCH, np.int64), np.empty(BATCH + BLOCK, np.int16)),
         )
 

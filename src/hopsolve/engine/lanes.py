@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -25,8 +25,6 @@ QUENCH_SWEEPS = 2
 _REPLACED = 0.22  # the share of the replicas, at each selection
 _MOST_UNPACKED = 200_000  # neurons whose bytes, one for each replica, stay in the cache
 _QUENCH, _UNIT = np.zeros(2), np.ones(2)
-
-_reads_bits = cache(has_mask_registers)
 
 
 class Replicas(Protocol):
@@ -65,7 +63,7 @@ class Lanes:
         self.sweep_work = layout.anneal_work
         self.selection_work = SWEEPS_PER_SELECTION * self.sweep_work
         self.words = words = network.zeros() if start is None else start.copy()
-        is_packed = _reads_bits() or words.size > _MOST_UNPACKED
+        is_packed = has_mask_registers() or words.size > _MOST_UNPACKED
         states = words if is_packed else aligned_zeros(annealing.WIDTH * words.size, np.int8)
         self.energies, self.scores = np.zeros((2, annealing.WIDTH))
         self._run = partial(

@@ -108,7 +108,7 @@ class Race(Generic[T]):
             work = 1.5 * max(island.remaining, 0.0)
             return (yield from self.leader.generation(island, work, False))
         level, before = self._next_level(entrant), island.spent
-        work = min(self._works[level], island.remaining / 2)
+        work = min(self._works[level], max(island.remaining, 0.0) / 2)
         population = yield from entrant.generation(island, work, level == entrant.level)
         used = island.spent - before
         while level < self._top and used > 2.2 * self._works[level]:  # it cannot run so short

@@ -21,7 +21,7 @@ from hopsolve.kernels.lanes import (
     store,
     where,
 )
-from hopsolve.kernels.rows import BLOCK, add_rows
+from hopsolve.kernels.rows import BLOCK, Planes, add_bit_rows, add_rows
 
 BATCH = 8 * BLOCK
 
@@ -41,9 +41,20 @@ def _list_changes(
     return count
 
 
+@helper
+def _add(
+    matrix: Array, planes: Planes | None, rows: Array, steps: Array, count: int, out: Array, at: int
+) -> None:
+    if planes is None:
+        add_rows(matrix, rows, steps, count, out, at)
+    else:
+        add_bit_rows(planes, rows, steps, count, out, at)
+
+
 @kernel
 def bifurcate(
     matrix: Array,
+    planes: Planes | None,
     biases: Array,
     motion: Array,
     outputs: Array,
@@ -90,7 +101,7 @@ def bifurcate(
                         load(outputs, at + j, BLOCK), new, j, changed, changes, count
                     )
                     store(outputs, at + j, new)
-                add_rows(matrix, changed, changes, count, fields, at)
+                _add(matrix, planes, changed, changes, count, fields, at)
                 total += count
     return total
 
@@ -98,6 +109,7 @@ def bifurcate(
 @kernel
 def round_off(
     matrix: Array,
+    planes: Planes | None,
     biases: Array,
     motion: Array,
     outputs: Array,
@@ -118,7 +130,7 @@ def round_off(
             count = _list_changes(
                 load(outputs, at + j, BLOCK), signs, j, changed, changes, np.int64(0)
             )
-            add_rows(matrix, changed, changes, count, spare, np.int64(0))
+            _add(matrix, planes, changed, changes, count, spare, np.int64(0))
             total += count
         energy = lanes_like(energies, 0, BLOCK)
         for j in range(0, padded, BLOCK):

@@ -1,6 +1,7 @@
 """How every kernel is compiled."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     return njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 
+@cache
 def has_mask_registers() -> bool:
     """Whether the target picks lanes by the bits of a word in one instruction (AVX-512)."""
     *_, features = cpu_target.target_context.codegen().magic_tuple()

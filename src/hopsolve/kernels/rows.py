@@ -17,11 +17,18 @@ from hopsolve.kernels.lanes import (
     largest,
     load,
     load_first,
+    load_neuron,
     store,
     where,
 )
 
 BLOCK = 32
+PLANE_BLOCK = 256
+_BYTE_STEPS = 63  # whose sum fits in a byte
+
+# A matrix of few values as `bases + Σ worths[p]·bits[p]`: the bits, packed along rows that are padded
+# to `PLANE_BLOCK`; the worths; each column's base, 0 for padding; and a byte of room for each bit.
+Planes = tuple[Array, Array, Array, Array]
 
 
 @kernel
@@ -80,3 +87,36 @@ def add_rows(matrix: Array, rows: Array, steps: Array, count: int, fields: Array
             store(fields, at + j, total)
     for k in range(count & -4, count):
         add_row(matrix, rows[k], steps[k], fields, at)
+
+
+@helper
+def add_bit_rows(
+    planes: Planes, rows: Array, steps: Array, count: int, fields: Array, at: int
+) -> None:
+    """The same from planes of bits, for steps of at most 2. Each word masks an addition to 64 bytes."""
+    words, worths, bases, sums = planes
+    moved = 0
+    for k in range(count):
+        moved += steps[k]
+        own = at + rows[k]  # the diagonal has no bit set, and yet is 0
+        store(fields, own, load(fields, own, 1) - bases[0] * steps[k])
+    for plane in range(worths.size):
+        for first in range(0, count, _BYTE_STEPS):
+            for w in range(np.uint64(0), np.uint64(words.shape[2]), np.uint64(4)):
+                a = b = c = d = lanes_like(sums, 0, 64)
+                for k in range(np.uint64(first), np.uint64(min(first + _BYTE_STEPS, count))):
+                    row, step = words[plane, np.uint64(rows[k])], lanes_like(sums, steps[k], 64)
+                    a = where(load_neuron(row, w), a + step, a)
+                    b = where(load_neuron(row, w + np.uint64(1)), b + step, b)
+                    c = where(load_neuron(row, w + np.uint64(2)), c + step, c)
+                    d = where(load_neuron(row, w + np.uint64(3)), d + step, d)
+                place = 64 * np.int64(w)
+                store(sums, place, a)
+                store(sums, place + 64, b)
+                store(sums, place + 128, c)
+                store(sums, place + 192, d)
+            for j in range(0, bases.size, BLOCK):
+                change = lanes_like(fields, load(sums, j, BLOCK), BLOCK) * worths[plane]
+                change = change + load(bases, j, BLOCK) * moved
+                store(fields, at + j, load(fields, at + j, BLOCK) + change)
+            moved = 0

@@ -1,4 +1,4 @@
-"""The network of a large dense problem, which would be too large to store beside the problem."""
+"""The network of a large dense problem, which is not stored beside the problem."""
 
 from __future__ import annotations
 
@@ -9,13 +9,14 @@ from math import inf
 import numpy as np
 
 from hopsolve.core.arrays import Array, Floats, Words
-from hopsolve.core.forms import Dense, Form
+from hopsolve.core.forms import LARGE_DENSE, Dense, Form
 from hopsolve.core.memory import check_room
 from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.kernels import folding, graphs
 from hopsolve.kernels.scanning import scan_numbers
-from hopsolve.linalg.network import Network, State, Strip, bits_of, pass_work, words_of
+from hopsolve.linalg.network import Network, State, Strip, bits_of, pass_work, single, words_of
 
+_LEAST = 1200  # variables, from which writing the network out takes longer than reading it twice
 _STRIP = 32  # rows
 _FLIP_WORK = 3.0  # ticks for each neuron: a flip reads a column, against the grain
 
@@ -24,7 +25,7 @@ def network_of(
     form: Form, scale: float, biases: Floats | None, balance: bool, offset: float
 ) -> Network:
     """Couplings `scale·(M + M')`. With `balance`, each bias loses its neuron's couplings."""
-    if isinstance(form, Dense) and form.is_large:
+    if isinstance(form, Dense) and form.size >= _LEAST and form.stored.dtype.kind == "f":
         return Folded(form.stored, scale, biases, balance, offset)
     return Network.from_form(form, scale, biases, balance, offset)
 
@@ -39,16 +40,15 @@ class Folded(Network):
         self._matrix, self._scale, self.offset, self.size = matrix, scale, offset, n + 1
         self.indptr = np.arange(0, self.size**2 + 1, self.size, dtype=np.uint32)
         self.indices, self.scatter = None, 1.0
-        self.pass_work = pass_work(self.size**2, self.size) / 3  # it is read for one state only
+        self.pass_work = pass_work(self.size**2, self.size)
+        self.pass_work /= 3 if n > LARGE_DENSE else 1  # its fixed costs are those of one state
         self.sums, scans = np.zeros((4, n + 1)), []
         for first, (indptr, _, weights) in self.strips():
             graphs.describe_rows(indptr, weights, sums := np.empty((4, indptr.size - 1)))
             self.sums[:, first : first + indptr.size - 1] = sums
             scans.append(scan_numbers(weights))
-        total, reach, power, peak = self.sums
-        self.peak, count = float(peak.max()), max(n * (n - 1), 1)
-        deviation = max(power.sum() / count - (total.sum() / count) ** 2, 0) ** 0.5
-        self.typical = min(float(reach.sum()) / count, deviation)  # of a coupling, and of its play
+        total, peak = self.sums[0], self.sums[3]
+        self.peak = float(peak.max())  # of the couplings between variables
         self.biases = b = np.append(np.zeros(n) if biases is None else biases, 0) - balance * total
         self.sums[:3] += b, abs(b), b * b
         self.sums[3] = np.maximum(peak, abs(b))
@@ -105,7 +105,7 @@ class Folded(Network):
         spins, fields = np.zeros((2, n + 16))
         spins[:n], fields[:n] = 1 - 2 * bits_of(words), self.biases[:n]
         folding.add_fields(self._matrix, self._scale, spins, fields)
-        yield CALL + 2.5 * self.pass_work
+        yield CALL + 0.3 * self._matrix.size
         margins, flips, most = 1e-13 * self.sums[1], 0, 0
         while flips == most and island.remaining > 0:
             most = 1 + int(island.slice / (_FLIP_WORK * n))
@@ -115,7 +115,8 @@ class Folded(Network):
         return spins[:n], fields[:n]
 
     def descend(self, island: Island, words: Words, passes: float = inf) -> Steps[Floats]:
-        """Of a single state only."""
+        if not np.array_equal(words, single(words, 0)):
+            return (yield from super().descend(island, words, passes))
         spins, fields = yield from self._descend(island, words)
         return np.append(-spins * fields, 0.0)
 

@@ -88,7 +88,9 @@ def _conflicts(matrix: Compressed, minima: Array) -> _Rows | None:
     ends = np.column_stack([owners, matrix.indices])[owners < matrix.indices].astype(np.uint32)
     if (matrix.values < 0).any() or minima[ends, 0].all(axis=1).any():
         return None
-    pairs = Compressed(np.arange(0, ends.size + 1, 2, dtype=np.uint32), ends.ravel(), np.ones(ends.size))
+    pairs = Compressed(
+        np.arange(0, ends.size + 1, 2, dtype=np.uint32), ends.ravel(), np.ones(ends.size)
+    )
     return _Rows(pairs, np.ones(len(ends)), np.zeros(len(ends), np.bool_))
 
 

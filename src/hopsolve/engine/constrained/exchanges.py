@@ -70,7 +70,7 @@ class Exchanges:
         self, island: Island, work: float, chosen: Array, start: float, varies: bool
     ) -> Steps[Harvest]:
         board, system, count = self._board, self._structure.system, chosen.size
-        work, random = min(work, max(island.remaining, 0.0)), island.random
+        work, random = max(min(work, island.remaining), 0.0), island.random
         slow = slowness(
             self._records.nbytes + 6 * system.row_work + 2 * board.couplings.values.size
         )
