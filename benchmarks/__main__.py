@@ -20,6 +20,7 @@ from benchmarks import (
     instances,
     programs,
     report,
+    rivals,
 )
 from benchmarks.analysis import analysis
 from benchmarks.costs import costs
@@ -58,6 +59,7 @@ SUITES = (
     "sweep",
     "routes",
     "records",
+    "rivals",
 )
 QUICK = {
     *("G27", "G55", "mesh-100x100", "power-law-3000"),
@@ -110,6 +112,7 @@ def _run(suite: str, named: dict[str, Loader], options: argparse.Namespace) -> s
         "sweep": partial(sweep, options.seed, options.only),
         "routes": partial(routes, options.seed, not options.publish),
         "records": partial(records, named),
+        "rivals": partial(rivals.rivals, named),
         "scale": scale,
         "networks": networks,
         "analysis": partial(analysis, options.data),
@@ -133,6 +136,11 @@ def _run(suite: str, named: dict[str, Loader], options: argparse.Namespace) -> s
 
 
 def _loaders(suite: str, data: Path | None, jobs: Path | None) -> dict[str, Loader]:
+    if suite == "rivals":
+        files = {
+            n: f for s in ("hard", "files", "layouts") for n, f in _loaders(s, data, jobs).items()
+        }
+        return _loaders("job-races", data, jobs) | {n: files[n] for n in rivals.FILES if n in files}
     if suite.startswith("graph"):
         loaders = graphs.files(data) if data else {}
         return {n: loaders[n] for n in loaders if suite == "graphs" or n in graph_suites.RACED}

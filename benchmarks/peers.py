@@ -61,7 +61,7 @@ def rung(instance: Instance, setting: Setting, effort: float, goal: float) -> Tr
     return middle(instance, trials)
 
 
-def _settings(instance: Instance) -> list[Setting]:
+def settings_of(instance: Instance) -> list[Setting]:
     suited = [name for name, peer in peers_of(instance).items() if peer.suits(instance)]
     return [(peer, reads) for peer in suited for reads in SOLVERS[peer].reads]
 
@@ -84,7 +84,7 @@ def _shortest(instance: Instance, settings: list[Setting], goal: float, cap: flo
     return mark
 
 
-def _rate(instance: Instance, setting: Setting) -> float:
+def rate_of(instance: Instance, setting: Setting) -> float:
     """Effort per second of search. The call's set-up comes on top, in the peer's favour."""
     peer, reads = setting
     if SOLVERS[peer].is_timed:
@@ -115,10 +115,10 @@ def long_values(instance: Instance) -> dict[Setting, tuple[float, float]]:
 
     def measure(setting: Setting) -> Any:
         peer, reads = setting
-        rate = _rate(instance, setting)
+        rate = rate_of(instance, setting)
         return peer, reads, rate, process(peer).trial(instance, max(2, rate * LONG), reads, 1).value
 
-    rows = stored(instance, "values", lambda: list(map(measure, _settings(instance))))
+    rows = stored(instance, "values", lambda: list(map(measure, settings_of(instance))))
     return {(peer, reads): (rate, value) for peer, reads, rate, value in rows}
 
 
@@ -150,7 +150,7 @@ def mark_for(instance: Instance) -> Mark:
     def measure() -> dict[str, Any]:
         mark = None
         if instance.best is not None and instance.size < 2000:
-            mark = _shortest(instance, _settings(instance), instance.best, SHORT / 2)
+            mark = _shortest(instance, settings_of(instance), instance.best, SHORT / 2)
         return asdict(mark or _long_mark(instance))
 
     return Mark(**stored(instance, "mark", measure))

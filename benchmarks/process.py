@@ -7,7 +7,7 @@ import os
 import time
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from benchmarks.instances import Instance
 from benchmarks.program_solvers import Traced
@@ -49,12 +49,10 @@ class SolverProcess:
         self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _pin)
         self._loaded: Instance | None = None
 
-    def trial(
-        self, instance: Instance, effort: float, reads: int, seed: int, *target: float
-    ) -> Trial:
-        """Only hopsolve takes a `target`."""
+    def trial(self, instance: Instance, effort: float, reads: int, seed: int, *own: Any) -> Trial:
+        """Only hopsolve takes arguments of its `own`: a target and a method."""
         if self._loaded is not instance:
             self._pool.submit(_load, self._solver, instance).result()
             self._loaded = instance
-        (bits, history), seconds = self._pool.submit(_timed, effort, reads, seed, *target).result()
+        (bits, history), seconds = self._pool.submit(_timed, effort, reads, seed, *own).result()
         return Trial(instance.value(bits), seconds, history)

@@ -120,11 +120,19 @@ def _hopsolve(instance: Instance) -> Run:
             return hs.MaxCut(instance.matrix)
         return hs.Program(instance.matrix, sense=instance.sense)
 
-    def run(effort: float, _: int, seed: int, target: float | None = None) -> Traced:
+    def run(
+        effort: float, _: int, seed: int, target: float | None = None, method: str = "auto"
+    ) -> Traced:
         start, stated = time.perf_counter(), problem()
         stating = time.perf_counter() - start
         result = hs.solve(
-            stated, time_limit=effort / 1000, target=target, seed=seed, workers=1, progress=False
+            stated,
+            method,
+            time_limit=effort / 1000,
+            target=target,
+            seed=seed,
+            workers=1,
+            progress=False,
         )
         return Traced(
             result.state, [(stating + seconds, value) for seconds, value in result.history]

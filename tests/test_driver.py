@@ -1,14 +1,19 @@
 """Limits, seeds, starts, callbacks and interrupts."""
 
+import gc
 import signal
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
+import networkx as nx
 import numpy as np
 import pytest
+from scipy.optimize import LinearConstraint
 
 import hopsolve as hs
+from benchmarks import variety
 from hopsolve.core.protocols import Request
 from hopsolve.core.steps import Island
 from hopsolve.driver.crew import Crew
@@ -258,3 +263,35 @@ def test_a_method_may_be_its_settings_object():
     assert hs.solve(hs.Program(None, [1]), hs.Exact()).method == "exact"
     with pytest.raises(hs.InputError, match=r"hopsolve\.read"):
         hs.solve("graph.txt")
+
+
+def test_a_thousand_solves_leak_nothing():
+    rng = np.random.default_rng(0)
+    problems = [
+        random_problem("max-cut", 300, 6, "signs", 0),
+        random_problem("min", 80, 80, "real", 0),
+        hs.Program(variety.QUBOS["penalised labels"](100, rng)),
+        hs.Program(rng.normal(size=(60, 60)), constraints=LinearConstraint(np.ones(60), 9, 9)),
+        hs.Tour(points=rng.random((30, 2))),
+        hs.Coloring(nx.gnp_random_graph(60, 0.5, 0)),
+        hs.Clique(nx.gnp_random_graph(150, 0.7, 0)),
+        hs.QuadraticAssignment(*rng.integers(0, 9, (2, 14, 14))),
+    ]
+
+    def held_after(rounds):
+        for seed in range(rounds):
+            for problem in problems:
+                hs.solve(problem, max_sweeps=150, seed=seed % 5, workers=2)
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0], threading.active_count()
+
+    held_after(5)  # to load the kernels
+    tracemalloc.start()
+    try:
+        (bytes_before, threads_before), (bytes_after, threads_after) = (
+            held_after(5),
+            held_after(125),
+        )
+    finally:
+        tracemalloc.stop()
+    assert (bytes_after - bytes_before < 200_000, threads_after) == (True, threads_before)

@@ -21,21 +21,11 @@ from hopsolve.inputs import matrices
 from hopsolve.linalg import folded
 from hopsolve.linalg.network import single
 from hopsolve.presolve.reduction import Reduction
-from tests.support import problems, random_problem, torus
-
-
-def outcome(plan):
-    results = []
-
-    def keep(island):
-        results.append((yield from plan(island)))
-
-    Island(keep, 0).advance(1e15, inf)
-    return results[0]
+from tests.support import problems, random_problem, run, torus
 
 
 def energy(network, words):
-    return outcome(lambda _: network.measure(words)).energies[0]
+    return run(lambda _: network.measure(words)).energies[0]
 
 
 @pytest.fixture
@@ -52,7 +42,7 @@ def test_tiles_cover_the_network_and_keep_its_energies(problem, size, seed):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tiles, "_TILE", size)
         while cutter.left:
-            members, tile, _ = outcome(lambda _: cutter.next_tile(words))
+            members, tile, _ = run(lambda _: cutter.next_tile(words))
             held, moved = np.append(words[members], words[-1]), single(tile.random(island), 0)
             before = energy(network, words) - energy(tile, held)
             words[members] = moved[:-1] ^ moved[-1] ^ words[-1]
@@ -84,11 +74,11 @@ def test_tiles_do_as_well_as_the_whole(request, has_fields):
 @pytest.mark.usefixtures("small_tiles")
 def test_a_mesh_is_put_in_order_and_a_random_graph_is_not_tiled():
     network = hs.Ising(None, shuffled_mesh()).network()
-    ordered = outcome(lambda island: tiles.localise(island, Reduction(network))).network
+    ordered = run(lambda island: tiles.localise(island, Reduction(network))).network
     owners = np.repeat(np.arange(ordered.size), ordered.degrees)
     assert abs(owners - ordered.indices).max() < 800
     scattered = random_problem("max-cut", 10_000, 6, "signs", 0).network()
-    assert not outcome(lambda _: tiles.has_tiles(scattered))
+    assert not run(lambda _: tiles.has_tiles(scattered))
 
 
 def as_large(make):
@@ -122,9 +112,9 @@ def test_a_folded_network_is_the_one_that_would_be_written_out(kind, size, dtype
     for name in ("sums", "biases", "offset", "floor", "weights"):
         assert np.allclose(getattr(network, name), getattr(written, name))
     assert np.allclose(network.sparse().sums, written.sums)
-    state = outcome(lambda island: network.settle(island, single(network.random(island), 0)))
+    state = run(lambda island: network.settle(island, single(network.random(island), 0)))
     assert state.energy == pytest.approx(energy(written, state.words))
-    losses = outcome(lambda island: network.descend(island, state.words))
+    losses = run(lambda island: network.descend(island, state.words))
     assert losses.min() > -1e-9
 
 

@@ -29,7 +29,7 @@ _HEAT = 0.02  # η·Tp, beside the critical value for an eigenvalue of one unit
 _CONCAVITY, _LEAST_GAMMA = 0.5, 0.05  # of the least eigenvalue; units
 _SCATTER = 0.1  # of the start, beside the neurons' slope
 _DURATION = 60.0  # of the time in which a force of one unit moves a neuron by 1
-_MOST_STEPS = 1e7
+_MOST_STEPS = 1e7  # of a simulation, which would take minutes
 
 
 def _check_resistors(count: float) -> None:

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from hopsolve.core.compressed import Compressed
 from hopsolve.core.constraints import Constraints
 
-_MOST_ROUNDS = 30
+_MOST_ROUNDS = 30  # of stripping rows and columns in turn
 
 
 def _signs(stated: Constraints, size: int) -> Any:

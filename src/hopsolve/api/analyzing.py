@@ -27,7 +27,7 @@ from hopsolve.problems.stated import Stated, as_problem
 # Seconds, with room to spare, of the steps that cannot be cut short:
 _ENTRY = 1e-7  # for each entry of a program: making it, or outlining it, or testing its rows
 _CUBED = 1e-9  # for the cube of the size of a matrix that is diagonalised
-_MOST_DIAGONALISED = 1000
+_MOST_DIAGONALISED = 1000  # rows of a matrix whose whole spectrum is found in about a second
 _OUT_OF_TIME = "it would not fit in time_limit"
 
 

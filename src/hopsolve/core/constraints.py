@@ -19,7 +19,7 @@ from hopsolve.core.forms import exact_dot
 
 TOLERANCE = 1e-12  # of a real row, relative to its bound or to the terms that it sums
 FILE_TOLERANCE = 1e-9  # a model file's decimals are cut short
-_FEW = 20
+_FEW = 20  # names that are quicker to spell one by one
 
 
 def _is_whole(values: Floats) -> Array:

@@ -16,7 +16,7 @@ Plan = Callable[["Island"], Steps[None]]
 
 CALL = 2_000.0  # the ticks of one call of a kernel or of NumPy, with the Python around it
 GRACE = 5e6  # the ticks by which a step that is worth finishing may pass the limit
-_LEAST_SLICE = 20_000.0
+_LEAST_SLICE = 20_000.0  # ticks, so that a kernel outweighs its call
 
 
 def slowness(span: float) -> float:

@@ -8,7 +8,7 @@ from math import inf
 from time import monotonic
 from typing import Any
 
-_SECOND_PRESS = 1.0
+_SECOND_PRESS = 1.0  # seconds
 
 
 class Interrupts:

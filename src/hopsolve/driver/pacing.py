@@ -10,8 +10,8 @@ from hopsolve.core.protocols import Search, Step
 from hopsolve.kernels.compiling import now
 
 _FIRST_SLICE = 3e5  # ticks; slices double from here, so that an early answer is seen early
-_SLICE_TICKS = 8e6
-_SLICE_SECONDS = 0.012
+_SLICE_TICKS = 8e6  # without a time limit; short enough for Ctrl-C to feel instant
+_SLICE_SECONDS = 0.012  # with one, so that an overrun stays within 20 ms
 _MEMORY = 0.03  # seconds over which the measured speed is averaged
 _MOST_WORK = 8e9  # without a limit: about ten seconds
 LEAST_SWEEPS = 300  # unless that is fewer sweeps than this

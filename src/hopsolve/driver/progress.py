@@ -7,7 +7,7 @@ from typing import Any
 
 from hopsolve.driver.run import Run
 
-_PERIOD = 0.1
+_PERIOD = 0.1  # seconds between two drawings
 _WORTH_SHOWING = 0.3  # seconds; loading Rich would spoil a shorter limit
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _WORTH_THREADS = 2e6  # ticks
 _GRACE_SECONDS, _GRACE_SHARE = 0.008, 0.03  # past the time limit, to collect what is in hand
 _SPOILED = 0.012  # seconds past the grace at which the promise on overruns is broken
-_INTERRUPT_GRACE = 0.08
+_INTERRUPT_GRACE = 0.08  # seconds to collect what is in hand, of the 0.2 that are promised
 _GLANCE = 0.01  # seconds between two looks at the clock, while slices may be late
 
 

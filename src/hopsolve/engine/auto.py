@@ -35,11 +35,11 @@ from hopsolve.problems.ising import Ising
 from hopsolve.problems.maxcut import MaxCut
 from hopsolve.problems.program import Program
 
-_WALK_BYTES = 4e7
+_WALK_BYTES = 4e7  # of a dense copy of a sparse network; beyond, walks miss the cache
 _START_PASSES = 60  # what it takes to lay a network out and run one generation
 _LARGE = 1e5  # the ticks of a sweep from which a first rough answer is worth offering
 _PATIENCE = 12  # sweeps per neuron
-_LEAST_PATIENCE = 2e6
+_LEAST_PATIENCE = 2e6  # ticks, so that a small problem gets several generations
 
 # The network that the engine will run on, and how to make each island's portfolio for it.
 Prepared = tuple[Reduction, Callable[[], Portfolio]]
@@ -130,7 +130,7 @@ def _plan(
 
     make_rival = None
     if move is None and is_worth_recovering(island, network):
-        make_rival = yield from _rival(island, network, request)
+        make_rival = partial(Recovered, Auto().start, network, request)
 
     reduction = Reduction(network)
     if request.solutions == 1:
@@ -155,15 +155,6 @@ def _plan(
         island.shared_plan = evolution
         yield from island.count_sweeps(portfolio.sweep_work)
         yield from evolution(island, portfolio)
-
-
-def _rival(
-    island: Island, network: Network, request: Request
-) -> Steps[Callable[[Reduction], Recovered] | None]:
-    from hopsolve.presolve.penalties import recover
-
-    program = yield from recover(island, network)
-    return None if program is None else partial(Recovered, partial(Auto().start, program), request)
 
 
 def _is_tight(island: Island, network: Network) -> bool:

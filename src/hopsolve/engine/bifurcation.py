@@ -19,7 +19,7 @@ from hopsolve.schedules.bifurcation import Controls, push_scales
 from hopsolve.schedules.selection import Selections, select
 from hopsolve.schedules.temperatures import Heating
 
-_SELECTIONS = 60
+_SELECTIONS = 60  # in a run; ten end clearly worse, and more gain little
 STEPS_PER_SELECTION = 12  # at least
 _STEPS_PER_REPLICA = 300  # a run this long is worth another replica, from 4 up to 16
 FIRST_SPEED = 0.5  # at most

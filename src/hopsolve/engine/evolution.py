@@ -21,7 +21,7 @@ from hopsolve.presolve.reduction import Reduction
 _FIXED_PASSES = 15  # what a generation costs beside its sweeps
 _SHORTEST = 32  # sweeps
 _LONGEST = 10  # sweeps per neuron: beyond that, more generations do better than longer ones
-_REHEAT_SWEEPS = 200
+_REHEAT_SWEEPS = 200  # of the search near the user's start
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +39,13 @@ class Evolution:
         reporter = _Reporter(self, island)
         generations, best = yield from portfolio.open(island)
         rival = None if self.make_rival is None else self.make_rival(self.reduction)
+        entrants = list(generations)
         if rival is not None:
-            generations, island.facts["engine"] = [rival, *generations], "recovered"
+            entrants.insert(0 if rival.is_favourite else 1, rival)
         sweeps = _LONGEST * network.size if self.request.solutions == 1 else 10 * _SHORTEST
         shortest = max(_SHORTEST * portfolio.sweep_work, portfolio.least_work)
-        race = Race(generations, shortest, sweeps * portfolio.sweep_work)
+        longest = sweeps * portfolio.sweep_work
+        race = Race(entrants, shortest, longest)
         start = self.request.start
         # On a large network, even the shortest generation would overrun a time limit.
         least = max(_FIXED_PASSES * network.pass_work - GRACE, 0) if self.request.is_timed else 0
@@ -63,10 +65,7 @@ class Evolution:
             else:
                 population = yield from race.run_next(island)
                 if rival is not None and rival.is_over:
-                    race, rival = (
-                        Race(generations[1:], shortest, sweeps * portfolio.sweep_work),
-                        None,
-                    )
+                    race, rival = Race(generations, shortest, longest), None
             if self.request.solutions > 1:
                 yield from reporter.report_several(population)
             best = yield from portfolio.absorb(island, best, population, island.spent - before)

@@ -20,8 +20,8 @@ from hopsolve.schedules.temperatures import USUAL, Heating
 
 CLOSING_PASSES = 40  # kept in hand to quench, merge, lift and recheck the last generation
 SWEEPS_PER_SELECTION = 16  # at least
-SELECTIONS = 100
-QUENCH_SWEEPS = 2
+SELECTIONS = 100  # in an anneal, at most
+QUENCH_SWEEPS = 2  # at zero temperature; a cooled state has hardly a flip left
 _REPLACED = 0.22  # the share of the replicas, at each selection
 _MOST_UNPACKED = 200_000  # neurons whose bytes, one for each replica, stay in the cache
 _QUENCH, _UNIT = np.zeros(2), np.ones(2)

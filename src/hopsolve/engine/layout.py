@@ -22,10 +22,10 @@ _WIDER_TYPES = (np.int16, np.int32, np.float64)
 _TIER_REACH = np.array([126.5, 32766.5])
 _TIER_COST = np.array([0.9, 1.5, 5.0])  # of a sweep, in passes
 _HIDDEN_SCATTER = 3  # a sweep overlaps its cache misses, and feels them this much less
-_SURVEY_PASSES = 5
+_SURVEY_PASSES = 5  # of a descent that only has to show the usual losses
 _STRETCH = 4096  # neurons are sorted within stretches, to keep the locality that they came with
 _BANDS = 16  # in a tier: half an octave of degrees each
-_USUAL_BAND = 5
+_USUAL_BAND = 5  # that of the mean degree
 _BANDED_SIZE = 400  # below this, filling several tables of thresholds would cost too much
 
 

@@ -15,10 +15,10 @@ from hopsolve.linalg.network import Network, Population, State
 from hopsolve.presolve.reduction import SHRINK_PASSES, Reduction
 
 BLOCK_PASSES = 80  # about what a merge of blocks costs, in sweeps
-_BLOCK_SWEEPS = 150
+_BLOCK_SWEEPS = 150  # of an anneal of blocks, whose network is small and easy
 _BLOCK_SHARE = 0.2  # the size that a network of blocks should have, beside the whole
-_MOST_DONORS = 12
-_POOL = 16
+_MOST_DONORS = 12  # more would leave blocks of single neurons
+_POOL = 16  # recent results that can be donors
 
 
 def stack(states: Sequence[State]) -> Words:

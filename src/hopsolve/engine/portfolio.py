@@ -19,11 +19,11 @@ from hopsolve.schedules.bifurcation import TUNED
 from hopsolve.schedules.temperatures import USUAL, Heating
 
 TILED = 400_000  # neurons, from which a mesh is searched better in tiles than whole
-_BOUT_SWEEPS = 600
-_MERGES_PER_ANNEAL = 4
+_BOUT_SWEEPS = 600  # after which merging into one state has stalled
+_MERGES_PER_ANNEAL = 4  # each with other donors of the 64
 _OUTWEIGHS_MERGES = 1.5e7  # ticks
-_PROBE_SWEEPS = 24
-_PROBE_DONORS = 7
+_PROBE_SWEEPS = 24  # enough for local order to form
+_PROBE_DONORS = 7  # with these, the shares below tell meshes from random graphs
 _PROBE_DEGREE = 24  # networks with more neighbours than this never pass the probe
 _LOCAL_SHARE, _NEARLY_LOCAL_SHARE = 0.22, 0.38  # the probe's blocks, beside the neurons
 _REHEATS = 0.3  # the share of repeated generations that start from the best state

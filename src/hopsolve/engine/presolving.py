@@ -11,7 +11,7 @@ from hopsolve.presolve.reduction import WORTH_A_ROUND, Reduction
 
 _TINY = 14  # variables that are quicker to enumerate than to look at
 _QUICK_PROOF = 3e7  # the ticks that a proof may take when there is no time limit
-_DENSE = 0.1
+_DENSE = 0.1  # the density from which a network hardly ever falls into parts
 
 
 def _proof_allowance(island: Island, request: Request) -> float:

@@ -21,7 +21,7 @@ T = TypeVar("T", bound=Outcome)
 # no one setting suits every problem, and repeats with equal ones tend to fall alike.
 Generation = Callable[[Island, float, bool], Steps[T]]
 
-_GROWTH = 3.0
+_GROWTH = 3.0  # of a generation, so that all earlier ones cost half as much as the last
 _TRAILING_SHARE, _LEVEL_SHARE = 0.15, 0.5  # of the leader's work, for one behind and one level
 _LAST_STRETCH = 5.0  # the leader takes all that is left once that is under this many generations
 

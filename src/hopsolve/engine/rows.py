@@ -111,24 +111,23 @@ class Rows:
         return Rows(self.network, max(peak / levels, self.reach / 2**30))
 
     @cached_property
-    def bit_planes(self) -> tuple[Array, Array, Array] | None:
+    def bit_planes(self) -> tuple[Array, Array, int, Array] | None:
         """Up to four evenly spaced weights, as in most graphs, fit in an eighth or a quarter of the
         room. Then far more of the matrix stays in the cache."""
         if self.size < _LEAST_PACKED or self.peak > 3 or not has_mask_registers():
             return None
         matrix = self.matrix[: self.size, : self.size]
         low = int(matrix.min())
-        levels = np.zeros((self.size, -(-self.size // PLANE_BLOCK) * PLANE_BLOCK), np.uint8)
-        np.subtract(matrix, low, out=levels[:, : self.size], casting="unsafe")
+        levels = np.zeros((self.padded, -(-self.size // PLANE_BLOCK) * PLANE_BLOCK), np.uint8)
+        np.subtract(matrix, low, out=levels[: self.size, : self.size], casting="unsafe")
         np.fill_diagonal(levels, 0)
         used = int(np.bitwise_or.reduce(levels, axis=None))
         worths = np.array([bit for bit in (1, 2, 4) if used & bit], self.biases.dtype)
         if not 0 < worths.size <= 2:
             return None
         bits = [np.packbits(levels & np.uint8(bit), axis=1, bitorder="little") for bit in worths]
-        bases = np.zeros_like(self.biases)
-        bases[: self.size] = low
-        return np.array(bits).view(np.uint64), worths, bases
+        is_used = (np.arange(self.padded) < self.size).astype(self.biases.dtype)
+        return np.array(bits).view(np.uint64), worths, low, is_used
 
     @property
     def closing_work(self) -> float:

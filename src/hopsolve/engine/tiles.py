@@ -22,10 +22,10 @@ from hopsolve.presolve.reduction import Reduction
 
 SCATTERED = 150_000  # neurons, from which a state no longer fits in a core's own cache
 _NEAR = 30_000  # a neighbour within this many places is likely to be in the cache
-_TILE, _TILE_ENTRIES = 40_000, 250_000
+_TILE, _TILE_ENTRIES = 40_000, 250_000  # neurons and entries: about a megabyte
 _RIM = 0.08  # the most of a tile's entries that may cross its rim; meshes have 0.01 to 0.06
 _FIRST_SWEEPS, _GROWTH = 200, 3  # of a tile in the second round, and from round to round
-_MOST_SWEEPS = 20_000
+_MOST_SWEEPS = 20_000  # beyond which more rounds do better than longer ones
 _OVERHEAD = 250  # the sweeps that it costs to cut a tile out, lay it out and probe it
 _STINT = 400  # sweeps of the whole between two reports, each of which costs about 20
 

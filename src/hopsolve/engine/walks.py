@@ -15,7 +15,7 @@ from hopsolve.linalg.network import Population, bits_of, words_of
 from hopsolve.schedules.temperatures import USUAL, Heating, Temperatures
 
 _STEPS_PER_TENURE = 20  # times the number of neurons
-_HOP_STAGES = 12
+_HOP_STAGES = 12  # rates of acceptance in a run, at least
 _HOP_RATES = 0.07, 0.002  # the share of uphill hops accepted, at first and at last
 _NEVER = 2**31 - 1
 

@@ -15,7 +15,7 @@ from hopsolve.presolve.parts import Parts, whole
 from hopsolve.presolve.reduction import Reduction
 
 LARGEST = 40  # about a minute
-BLOCK_WORK = 350.0
+BLOCK_WORK = 350.0  # ticks for 2**LOW states
 _SPARES = 32  # states kept per wanted solution, where near ones will be passed over
 _NONE = np.empty(0, np.int64)
 

@@ -16,8 +16,8 @@ from hopsolve.exact.findings import Findings
 from hopsolve.kernels.recursions import branch_states
 from hopsolve.linalg.system import System
 
-_MOST_ENTRIES, _MOST_STATES = 20_000_000, 2_000_000
-_STATE_WORK = 10
+_MOST_ENTRIES, _MOST_STATES = 20_000_000, 2_000_000  # in all and at once, to bound the memory
+_STATE_WORK = 10  # ticks
 
 
 def is_knapsack(system: System) -> bool:

@@ -14,7 +14,7 @@ from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.linalg.system import System
 
 LARGEST = 1_000_000  # entries
-_WIDEST, _COLUMNS_PER_ROW = 15_000, 1000
+_WIDEST, _COLUMNS_PER_ROW = 15_000, 1000  # past both, a simplex step is too long to slice
 _MARGIN = 2e7  # ticks before the limit in which it rests, as its steps vary much in length
 _OPTIONS = {"output_flag": False, "presolve": "off", "solver": "simplex", "threads": 1}
 

@@ -27,7 +27,7 @@ LP_START = re.compile(
 )
 MPS_START = re.compile(r"^[ \t]*ROWS[ \t]*\n\s*[NLGE][ \t]", _FLAGS)
 
-_NO_BOUND = 1e30
+_NO_BOUND = 1e30  # and beyond, as model files write infinity
 _OPTIONS = {
     "log_to_console": False,
     "small_matrix_value": SMALLEST,

@@ -11,7 +11,7 @@ from hopsolve.core.errors import InputError
 from hopsolve.formats.table import Table, is_number
 
 _SPACED, _WORDY = re.compile(r'[\d.]"?[ \t;|]+"?[-\d.]'), re.compile(r"[^\W\d]{2}")
-_FEW = 10_000
+_FEW = 10_000  # things that a file may count without giving a number for each
 _CELL, _CELL_BETWEEN_COMMAS = re.compile(r'[^\s;|"]*[^\s;|",]'), re.compile(r'[^\s;|",]+')
 
 

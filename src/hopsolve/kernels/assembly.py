@@ -16,7 +16,7 @@ from hopsolve.kernels.jit import helper, kernel, signed
 from hopsolve.kernels.maps import Map, distance, is_pinned, walk
 from hopsolve.kernels.noise import below, next_random
 
-CHILDREN = 24
+CHILDREN = 24  # that are tried for each pair of parents
 
 
 class Herd(NamedTuple):

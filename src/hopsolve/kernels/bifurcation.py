@@ -23,7 +23,7 @@ from hopsolve.kernels.lanes import (
 )
 from hopsolve.kernels.rows import BLOCK, Planes, add_bit_rows, add_rows
 
-BATCH = 8 * BLOCK
+BATCH = 8 * BLOCK  # neurons that move at once, at most
 
 
 @helper

@@ -10,7 +10,7 @@ from hopsolve.core.arrays import Array
 from hopsolve.kernels.jit import helper, kernel
 from hopsolve.kernels.lanes import load, lowest_bit, pack, store
 
-LOW = 12
+LOW = 12  # bits whose states are tabled, within the first cache
 MOST = 48  # the rows and columns of `couplings`
 
 

@@ -33,7 +33,7 @@ from hopsolve.kernels.multipliers import CLOSING, HEAVIEST, INFEASIBLE, cooling
 KINDS = REASSIGN, PAIR, SWAP, CHAIN, LONG_CHAIN, RUN, CLUSTER, TRADE = tuple(range(8))
 OBJECTIVE, PENALTY, BROKEN, BEST = range(4)
 _LINKS = (0, 0, 0, 3, 30, 0, 4, 8)  # the most repairs that follow each kind of move
-MOST_PENDING = 256
+MOST_PENDING = 256  # broken rows that a chain of repairs remembers
 
 
 class Climate(NamedTuple):

@@ -31,7 +31,7 @@ from hopsolve.kernels.noise import next_random, window
 WIDTH = 16
 SUM, PRICE, WEIGHT, ROW = 0, WIDTH, 2 * WIDTH, 3 * WIDTH  # a row's lanes lie together
 INFEASIBLE = 1e200  # times its violation, the score of a state that breaks a row
-HEAVIEST = 1e18
+HEAVIEST = 1e18  # a row's weight, so that float32 products stay finite
 CLOSING = 0.9  # the share of a run after which weights only grow, until the rows hold
 
 # What each lane has for itself: the temperature half-way through; the growth of a violated row's

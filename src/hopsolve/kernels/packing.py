@@ -22,7 +22,7 @@ UNROLL = 4  # depths are multiples of this
 NARROW = 8  # bits
 WARP = 32
 _DEEPEST = 32  # unless a hub needs more: a class is cut into blocks for a team to share
-_MOST_REACH = 2.0**28
+_MOST_REACH = 2.0**28  # quanta, so that sums fit in 32 bits
 
 
 @helper

@@ -26,9 +26,9 @@ BLOCK = 32
 PLANE_BLOCK = 256
 _BYTE_STEPS = 63  # whose sum fits in a byte
 
-# A matrix of few values as `bases + Σ worths[p]·bits[p]`: the bits, packed along rows that are padded
-# to `PLANE_BLOCK`; the worths; each column's base, 0 for padding; and a byte of room for each bit.
-Planes = tuple[Array, Array, Array, Array]
+# A matrix of few values as `base + Σ worths[p]·bits[p]`: the bits, packed along rows padded to
+# `PLANE_BLOCK`; the worths; the base; 1 for each neuron and 0 for padding; a byte for each bit.
+Planes = tuple[Array, Array, int, Array, Array]
 
 
 @kernel
@@ -93,13 +93,13 @@ def add_rows(matrix: Array, rows: Array, steps: Array, count: int, fields: Array
 def add_bit_rows(
     planes: Planes, rows: Array, steps: Array, count: int, fields: Array, at: int
 ) -> None:
-    """The same from planes of bits, for steps of at most 2. Each word masks an addition to 64 bytes."""
-    words, worths, bases, sums = planes
+    """The same from planes of bits, for steps of at most 2. A word masks an addition of bytes."""
+    words, worths, base, is_used, sums = planes
     moved = 0
     for k in range(count):
-        moved += steps[k]
-        own = at + rows[k]  # the diagonal has no bit set, and yet is 0
-        store(fields, own, load(fields, own, 1) - bases[0] * steps[k])
+        share, own = base * is_used[rows[k]] * steps[k], at + rows[k]
+        store(fields, own, load(fields, own, 1) - share)  # the diagonal has no bit, and yet is 0
+        moved += share
     for plane in range(worths.size):
         for first in range(0, count, _BYTE_STEPS):
             for w in range(np.uint64(0), np.uint64(words.shape[2]), np.uint64(4)):
@@ -115,8 +115,8 @@ def add_bit_rows(
                 store(sums, place + 64, b)
                 store(sums, place + 128, c)
                 store(sums, place + 192, d)
-            for j in range(0, bases.size, BLOCK):
+            for j in range(0, is_used.size, BLOCK):
                 change = lanes_like(fields, load(sums, j, BLOCK), BLOCK) * worths[plane]
-                change = change + load(bases, j, BLOCK) * moved
+                change = change + load(is_used, j, BLOCK) * moved
                 store(fields, at + j, load(fields, at + j, BLOCK) + change)
             moved = 0

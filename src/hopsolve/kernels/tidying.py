@@ -12,7 +12,7 @@ from hopsolve.core.arrays import Array
 from hopsolve.core.compressed import Compressed
 from hopsolve.kernels.jit import helper, kernel, signed
 
-_ROOM = 2.0**50
+_ROOM = 2.0**50  # sums of whole numbers below this are exact, with bits to spare
 
 
 @helper

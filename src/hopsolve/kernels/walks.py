@@ -19,7 +19,7 @@ from hopsolve.kernels.lanes import (
 from hopsolve.kernels.noise import below, interpolate, next_random, redraw_tail, window
 from hopsolve.kernels.rows import BLOCK, add_row
 
-_QUENCHES = 200
+_QUENCHES = 200  # sweeps, at most
 _MARGIN = 1e-3  # quanta; keeps rounding errors from cycling in a descent
 
 

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from math import inf
 
 import numpy as np
 
-from hopsolve.core.arrays import Array, Floats, Words
+from hopsolve.core.arrays import Array, Floats
 from hopsolve.core.forms import LARGE_DENSE, Dense, Form
 from hopsolve.core.memory import check_room
-from hopsolve.core.steps import CALL, Island, Steps
-from hopsolve.kernels import folding, graphs
+from hopsolve.kernels import graphs
 from hopsolve.kernels.scanning import scan_numbers
-from hopsolve.linalg.network import Network, State, Strip, bits_of, pass_work, single, words_of
+from hopsolve.linalg.network import Network, Strip, pass_work
 
 _LEAST = 1200  # variables, from which writing the network out takes longer than reading it twice
 _STRIP = 32  # rows
-_FLIP_WORK = 3.0  # ticks for each neuron: a flip reads a column, against the grain
 
 
 def network_of(
@@ -99,28 +96,5 @@ class Folded(Network):
         indptr = np.append(0, counts.cumsum()).astype(np.uint32)
         return Network(indptr, columns, weights, self.offset)
 
-    def _descend(self, island: Island, words: Words) -> Steps[tuple[Floats, Floats]]:
-        """The spins and the fields at the end."""
-        n = self.size - 1
-        spins, fields = np.zeros((2, n + 16))
-        spins[:n], fields[:n] = 1 - 2 * bits_of(words), self.biases[:n]
-        folding.add_fields(self._matrix, self._scale, spins, fields)
-        yield CALL + 0.3 * self._matrix.size
-        margins, flips, most = 1e-13 * self.sums[1], 0, 0
-        while flips == most and island.remaining > 0:
-            most = 1 + int(island.slice / (_FLIP_WORK * n))
-            flips = folding.descend(self._matrix, self._scale, margins, spins, fields, most)
-            yield CALL + _FLIP_WORK * n * flips
-        words[:] = words_of(spins[:n] < 0)
-        return spins[:n], fields[:n]
-
-    def descend(self, island: Island, words: Words, passes: float = inf) -> Steps[Floats]:
-        if not np.array_equal(words, single(words, 0)):
-            return (yield from super().descend(island, words, passes))
-        spins, fields = yield from self._descend(island, words)
-        return np.append(-spins * fields, 0.0)
-
-    def settle(self, island: Island, words: Words) -> Steps[State]:
-        spins, fields = yield from self._descend(island, words := words.copy())
-        energy = (spins * (fields + self.biases[:-1])).sum() - self.sums[0].sum()
-        return State(float(energy) / 4, words)
+    def _square(self) -> tuple[Array, float, Floats]:
+        return self._matrix, self._scale, self.biases[:-1]

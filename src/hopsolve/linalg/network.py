@@ -19,10 +19,11 @@ import numpy as np
 from hopsolve.core.arrays import Array, Bits, Floats, Indices, Words
 from hopsolve.core.forms import Dense, Form
 from hopsolve.core.steps import CALL, Island, Steps
-from hopsolve.kernels import graphs, replicas
+from hopsolve.kernels import folding, graphs, replicas
 from hopsolve.kernels.scanning import scan_numbers
 
-_MANY = 50_000
+_FEW, _MANY = 60, 50_000  # neurons
+_FLIP_WORK = 2.0  # ticks for each neuron: a flip in a dense network reads a row and a column
 Strip = tuple[Indices, Indices | None, Floats]  # some rows, stored as a network is
 
 
@@ -210,11 +211,38 @@ class Network:
         yield CALL + 1.8 * self.pass_work * count / replicas.GROUP
         return Population(energies, words)
 
+    @property
+    def _keeps_fields(self) -> bool:
+        return self.indices is None and self.size > _FEW
+
+    def _square(self) -> tuple[Array, float, Floats]:
+        """A dense network as `scale·(M + M')`, and the biases that M leaves out."""
+        return self.weights.reshape(self.size, -1), 0.5, np.zeros(self.size)
+
+    def _descend_dense(self, island: Island, words: Words) -> Steps[tuple[Floats, float]]:
+        """A single state keeps its fields, which spares all passes but one."""
+        (matrix, scale, biases), signs = self._square(), words ^ words[-1]
+        n = len(matrix)
+        spins, fields = np.zeros((2, n + 16))
+        spins[:n], fields[:n] = np.where(signs[:n], -1, 1), biases
+        folding.add_fields(matrix, scale, spins, fields)
+        yield 4 * CALL + 0.3 * matrix.size
+        margins, flips, most = 1e-13 * self.sums[1], 0, 0
+        while flips == most and (most == 0 or island.remaining > 0):
+            most = 1 + int(min(island.slice / (_FLIP_WORK * n), n))
+            flips = folding.descend(matrix, scale, margins, spins, fields, most)
+            yield CALL + _FLIP_WORK * n * flips
+        words[n:], words[:n] = 0, words_of(spins[:n] < 0)[:n]
+        losses = np.append(-spins[:n] * fields[:n], np.zeros(self.size - n))
+        return losses, float((spins[:n] * biases).sum() - losses.sum() - self.sums[0].sum()) / 4
+
     def descend(self, island: Island, words: Words, passes: float = inf) -> Steps[Floats]:
         """Take the first 16 replicas to local minima in place, unless time or `passes` run out.
 
         For a single state, what is returned is the cost of flipping each neuron.
         """
+        if self._keeps_fields and np.array_equal(words, single(words, 0)):
+            return (yield from self._descend_dense(island, words))[0]
         stale, losses = np.ones(self.size, np.bool_), np.zeros(self.size)
         left = passes * self.weights.size + 1 if self.weights.size else 1.0
         while True:
@@ -228,5 +256,7 @@ class Network:
     def settle(self, island: Island, words: Words) -> Steps[State]:
         """The local minimum below a single state, on the true weights."""
         words = words.copy()
+        if self._keeps_fields:
+            return State((yield from self._descend_dense(island, words))[1], words)
         yield from self.descend(island, words)
         return (yield from self.measure(words)).state(0)

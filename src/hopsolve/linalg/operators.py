@@ -15,7 +15,7 @@ from hopsolve.core.steps import slowness
 from hopsolve.kernels.analog.algebra import WIDTH, Energy
 from hopsolve.linalg.system import full_rows
 
-_DENSE = 0.3
+_DENSE = 0.3  # the density from which full rows multiply sooner
 
 
 def sheet(rows: int) -> Floats:

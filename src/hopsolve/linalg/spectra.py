@@ -11,7 +11,7 @@ from hopsolve.core.arrays import Floats
 
 Apply = Callable[[Floats], Floats]
 
-LANCZOS_STEPS = 60
+LANCZOS_STEPS = 60  # enough for the extreme eigenvalues
 _SMALL = 64  # rows, up to which BLAS and LAPACK start no threads
 
 

@@ -15,7 +15,7 @@ from hopsolve.core.forms import Dense, Form
 from hopsolve.kernels import matrices, propagation, tidying
 from hopsolve.kernels.propagation import Domains
 
-_DENSE = 0.1
+_DENSE = 0.1  # the density from which adding a full row beats indexing
 
 
 class Point(NamedTuple):

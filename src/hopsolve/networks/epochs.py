@@ -22,8 +22,8 @@ from hopsolve.problems.continuous import ContinuousProgram
 from hopsolve.problems.program import Program
 from hopsolve.schedules.weights import Schedule
 
-_FIRST_SWEEPS, _MOST_SWEEPS, _GROWTH = 30, 30_000, 4
-_STAGES = 40
+_FIRST_SWEEPS, _MOST_SWEEPS, _GROWTH = 30, 30_000, 4  # of epochs whose length is left open
+_STAGES = 40  # values that a schedule takes in an epoch
 _MOST_TRACED = 1024  # epochs
 _PATIENCE = 30  # sweeps for each neuron
 

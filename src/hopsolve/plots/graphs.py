@@ -14,7 +14,7 @@ from hopsolve.plots.figures import MOST_NAMED, plain_text
 
 _MOST_REPELLED = 500  # nodes
 _MOST_NODES, _MOST_EDGES = 50_000, 100_000  # beyond which only a part is drawn
-_PIVOTS = 30
+_PIVOTS = 30  # nodes whose distances to all others place the drawing
 
 
 def _from_distances(links: Any) -> Floats:

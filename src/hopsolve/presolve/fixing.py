@@ -12,7 +12,7 @@ from hopsolve.core.steps import CALL, Steps
 from hopsolve.kernels import matrices, propagation, tidying
 from hopsolve.linalg.system import System
 
-_MOST_ROUNDS = 12
+_MOST_ROUNDS = 12  # later ones hardly fix anything
 
 
 class Part(NamedTuple):

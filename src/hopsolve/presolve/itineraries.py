@@ -9,7 +9,7 @@ import numpy as np
 from hopsolve.core.arrays import Array, Floats
 from hopsolve.linalg.factors import Factors
 
-_TOLERANCE = 1e-9
+_TOLERANCE = 1e-9  # relative; the factors come from divisions
 
 
 class Itinerary(NamedTuple):

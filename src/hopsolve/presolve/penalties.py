@@ -24,6 +24,7 @@ from hopsolve.problems.program import Program
 
 # A strong coupling, beside its neurons' strongest. Rows may overlap, or have unequal weights.
 _STRONG = 0.9, 0.45, 0.2
+_WORTH_MORE = 1.1  # times as many couplings that weaker ones must explain, to be preferred
 _MOST_ROWS = 4.5  # for each variable; a sudoku has four
 _FULL = 0.75  # the share of their k that one-hot rows hold at a local minimum, at least
 _ALIKE = 0.01  # rows that are this much less full than others are only capped
@@ -34,6 +35,11 @@ class _Rows(NamedTuple):
     members: Compressed
     totals: Floats
     is_exact: Array
+
+    @property
+    def held(self) -> int:
+        """How many variables the equalities hold, with repeats."""
+        return int(self.members.lengths[self.is_exact].sum())
 
     @property
     def pairs(self) -> float:
@@ -69,16 +75,19 @@ def _cliques(graph: Compressed) -> Compressed | None:
 def _rows(cliques: Compressed, minima: Array) -> _Rows:
     """The cliques that the minima, best first, treat as rows. Those of one length go together."""
     counts = np.add.reduceat(minima[cliques.indices], cliques.starts[:-1].astype(int), dtype=float)
-    totals = np.maximum(counts[:, 0], 1)
-    is_kept = abs(counts - totals[:, None]).mean(axis=1) <= 0.5 + _STEADY * totals
-    is_kept = np.where(
-        totals > 1, is_kept & (cliques.lengths > totals + 4), counts.max(axis=1) <= 1
-    )
     kinds = np.unique(cliques.lengths, return_inverse=True)[1]
-    fill = (np.bincount(kinds, counts.mean(axis=1) / totals) / np.bincount(kinds))[kinds]
-    is_exact = (totals > 1) | (fill >= max(_FULL, min(fill.max(), 1) - _ALIKE))
-    is_exact &= (cliques.lengths > 2) | (cliques.lengths.max() == 2)
-    kept = np.flatnonzero(is_kept & (is_exact | (cliques.lengths > 2)))
+
+    def alike(values: Array) -> Floats:
+        return (np.bincount(kinds, values.mean(axis=1)) / np.bincount(kinds))[kinds]
+
+    is_single = alike(counts <= 1) >= _FULL
+    totals = np.where(is_single, 1, counts[:, 0])
+    is_steady = abs(counts - totals[:, None]).mean(axis=1) <= 0.5 + _STEADY * totals
+    is_counted = is_steady & (totals > 1) & (cliques.lengths > totals + 4)
+    is_single &= cliques.lengths > 2
+    fill = alike(counts).clip(max=1) * is_single
+    is_exact = is_counted | (fill >= max(_FULL, fill.max() - _ALIKE))
+    kept = np.flatnonzero(is_single | is_counted)
     return _Rows(cliques.take(kept), totals[kept], is_exact[kept])
 
 
@@ -94,7 +103,7 @@ def _conflicts(matrix: Compressed, minima: Array) -> _Rows | None:
     return _Rows(pairs, np.ones(len(ends)), np.zeros(len(ends), np.bool_))
 
 
-def _minima(island: Island, network: Network) -> Steps[Array]:
+def minima_of(island: Island, network: Network) -> Steps[Array]:
     """A column for each of a few local minima, best first."""
     words = network.random(island)
     yield from network.descend(island, words)
@@ -102,24 +111,22 @@ def _minima(island: Island, network: Network) -> Steps[Array]:
     return ((words[:-1] ^ words[-1])[:, None] >> ranking[:GROUP] & np.uint64(1)).astype(np.int8)
 
 
-def recover(island: Island, network: Network) -> Steps[Program | None]:
+def recover(network: Network, minima: Array) -> Steps[Program | None]:
     """A program that differs from the network's energy by a constant wherever its rows hold."""
-    network = network.sparse()
     matrix = _couplings(network)
     peaks, work = matrix.reduce(matrix.values, np.maximum), 30 * CALL + 8 * matrix.values.size
     yield work
-    minima, best = (yield from _minima(island, network)), None
+    best = None
     for share in _STRONG:
         strong = _strong(matrix, peaks, share)
         cliques = _cliques(strong)
         yield work
-        if cliques is not None and (rows := _rows(cliques, minima)).pairs > 1.1 * (
-            0 if best is None else best.pairs
-        ):
+        rows = None if cliques is None else _rows(cliques, minima)
+        if rows is not None and rows.pairs > _WORTH_MORE * (best.pairs if best else 0):
             best = rows
-        if strong.values.size == matrix.values.size:
+        if (best and best.held >= 2 * peaks.size) or strong.values.size == matrix.values.size:
             break
-    if best is None or best.members.indices.size < matrix.height / 2:
+    if best is None or best.held < peaks.size / 2:
         if (best := _conflicts(matrix, minima)) is None:
             return None
         matrix = Compressed.blank(matrix.height)

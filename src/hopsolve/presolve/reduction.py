@@ -13,7 +13,7 @@ from hopsolve.linalg.network import Network
 
 SHRINK_PASSES = 14  # what one shrinking costs, in sweeps of the larger network
 WORTH_A_ROUND = 0.02  # the least share of the neurons that a round of a large network removes
-_SMALL = 2000
+_SMALL = 2000  # entries of a network whose rounds cost next to nothing
 
 
 class _Level(NamedTuple):

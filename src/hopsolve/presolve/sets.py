@@ -12,7 +12,7 @@ from hopsolve.core.steps import CALL, Island, Steps, slowness
 from hopsolve.kernels import cores
 from hopsolve.linalg.adjacency import induced, pass_work
 
-_MOST_PASSES = 60
+_MOST_PASSES = 60  # over the graph, which the reductions may cost
 
 
 class Kernel(NamedTuple):

@@ -18,7 +18,7 @@ from hopsolve.inputs.labels import Labels
 from hopsolve.inputs.matrices import is_keyed
 from hopsolve.problems.program import Program
 
-_IMPLYING_ROUNDS = 20
+_IMPLYING_ROUNDS = 20  # of passing bounds along the rows
 
 
 def implied_bounds(stated: Constraints, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:

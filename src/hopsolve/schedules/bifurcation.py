@@ -13,8 +13,8 @@ import numpy as np
 
 from hopsolve.core.arrays import Floats
 
-_PUSH = 1.25
-_DEGREE_POWER = 0.4
+_PUSH = 1.25  # of a random field, beside the spring
+_DEGREE_POWER = 0.4  # by which hubs are held back
 
 
 class Controls(NamedTuple):

@@ -14,7 +14,7 @@ import numpy as np
 
 from hopsolve.core.arrays import Floats
 
-_SAMPLE = 512
+_SAMPLE = 512  # losses that are looked at
 _PROGRESS = np.linspace(0, 1, 33)
 _TAIL = np.array([0.7, 0.45, 0.2])  # for the few loose neurons that a sample misses
 

@@ -10,8 +10,8 @@ from hopsolve.engine.constrained.searcher import Searcher
 from hopsolve.exact.relaxation import Pricing, Relaxation
 from hopsolve.kernels import propagation
 
-_WHOLE = 1e-6
-_LEAST_WORK = 1e8
+_WHOLE = 1e-6  # how near to 0 or 1 a relaxed value counts as decided
+_LEAST_WORK = 1e8  # ticks that must be left for HiGHS to be worth loading
 _MOST_FAILURES = 12  # in one dive
 
 

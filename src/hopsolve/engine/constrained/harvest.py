@@ -14,7 +14,7 @@ from hopsolve.kernels.multipliers import INFEASIBLE
 from hopsolve.linalg.system import Point, System
 from hopsolve.presolve.couplings import Couplings
 
-_POOL = 12
+_POOL = 12  # good points that are kept to be crossed
 _ALIKE = 0.1  # of the mean distance to the pool, under which a point only replaces another
 
 

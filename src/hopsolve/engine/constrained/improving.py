@@ -19,7 +19,7 @@ from hopsolve.presolve.fixing import presolve
 from hopsolve.presolve.structure import Structure
 from hopsolve.problems.integer import IntegerProgram
 
-_RECAST_SWEEPS = 700
+_RECAST_SWEEPS = 700  # of a search of a smaller, derived program, at first
 _REGION = 600  # variables, beyond which a region may be any smaller share of them
 
 

@@ -18,7 +18,7 @@ from hopsolve.presolve.couplings import Couplings, Loose
 from hopsolve.presolve.structure import Structure
 
 _NOISES = np.array([EXPONENTIAL, GUMBEL])
-_SPAN = 3.5
+_SPAN = 3.5  # times its middle value at which the temperature starts
 _LANES = np.arange(WIDTH, dtype=np.uint16)[:, None]
 
 

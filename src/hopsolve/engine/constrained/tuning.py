@@ -18,7 +18,7 @@ _LEAST_SPREADS = np.log([2.5, 3.0, 1.7, 2.5, 1.7, 2.0])
 _LOWEST = np.log([1e-12, 0.05, 0.05, 0.01, 0.03, 0.05])
 _HIGHEST = np.log([30.0, 30.0, 0.6, 0.6, 3.0, 5.0])
 _RATES = np.array([0.9, 0.7, 0.4, 0.6, 0.4, 0.4])
-_NARROWING = 0.72
+_NARROWING = 0.72  # of the lanes' spread of settings, from one generation to the next
 _MERITS = np.maximum(np.log(WIDTH / 2 + 0.5) - np.log(np.arange(1, WIDTH + 1)), 0)
 _LADDERS = np.tile(np.linspace(-1, 1, WIDTH), (_CENTRES.size, 1))
 

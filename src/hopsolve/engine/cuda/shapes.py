@@ -9,7 +9,7 @@ import numpy as np
 from hopsolve.core.arrays import Array, Floats
 
 _MEETING = 1280.0  # the ticks that a team of several programs takes to meet
-_NEARLY_AS_QUICK = 1.35
+_NEARLY_AS_QUICK = 1.35  # times the quickest sweep: a shape this slow is still taken
 
 
 class Shape(NamedTuple):

@@ -15,7 +15,7 @@ from hopsolve.kernels.partitioning import Refining
 from hopsolve.linalg.adjacency import induced, pass_work
 
 _COARSEST = 15  # nodes for each part
-_FIRST_CUTS = 4
+_FIRST_CUTS = 4  # of the coarsest graph, of which the best is refined
 
 
 class Cut(NamedTuple):

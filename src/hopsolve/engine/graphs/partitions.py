@@ -15,7 +15,7 @@ from hopsolve.engine.graphs.multilevel import Cut, Level, cycle
 from hopsolve.linalg.adjacency import pass_work
 from hopsolve.problems.partition import Partition
 
-_POOL = 12
+_POOL = 12  # good cuts that are kept to be combined
 _LONGEST = 5e8  # ticks of one anneal
 _PATIENCE = 150  # cycles
 _STALE = 250  # cycles without progress, after which the pool is drawn afresh

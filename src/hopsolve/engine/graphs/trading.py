@@ -12,8 +12,8 @@ from hopsolve.kernels.noise import EXPONENTIAL
 from hopsolve.kernels.trading import Trading, trade
 from hopsolve.linalg.adjacency import pass_work
 
-_MOST_NODES, _MOST_TIES = 2000, 500_000
-_STAGES = 16
+_MOST_NODES, _MOST_TIES = 2000, 500_000  # nodes, and nodes times parts, that annealing suits
+_STAGES = 16  # temperatures of an anneal, at least
 
 
 def suits(top: Level, parts: int) -> bool:

@@ -15,7 +15,7 @@ from hopsolve.kernels.rows import BLOCK
 from hopsolve.linalg.adjacency import pass_work, square
 
 _HOT, _COLD = 0.2, 0.07  # for equal weights, in units of the weight
-_HOT_UNEQUAL, _COLD_UNEQUAL = 0.45, 0.03
+_HOT_UNEQUAL, _COLD_UNEQUAL = 0.45, 0.03  # a wider range, so that each weight gets its turn
 # Half the nodes sit out each sweep: in a fixed order, swaps can circle a gain for ever.
 _NOISE = np.minimum(EXPONENTIAL, COINS[::-1])
 _PLAIN, _TIRING = (4000, 0.0), (30, 64.0)  # the period and the toll of tabu search

@@ -20,11 +20,11 @@ from hopsolve.engine.placements.swaps import Swaps, Walker
 
 Report = Callable[[Array], Steps[bool]]  # of the items' places; True if nothing is left to find
 
-_POOL = 20
+_POOL = 20  # orders
 _TENURES = 1.0, 0.35, 0.12, 2.5  # times the number of items
 _REHEATS = 0.35, 0.6  # the share of the schedule from which a child is annealed
 _FIRST_STEPS, _MOST_STEPS, _GROWTH = 3, 400, 2  # of a walk, for each item
-_LEAST_WALK = 30 * CALL
+_LEAST_WALK = 30 * CALL  # so that it outweighs the Python around it
 _STALE = 2  # times the size of the pool: children without a new best, after which it ends
 _WALKS = 400  # that a pool usually takes
 _HURRY = 1.1, 0.5  # where a lone anneal starts, and less for each tenfold of swaps for an item

@@ -11,7 +11,7 @@ from hopsolve.core.arrays import Array, Floats
 from hopsolve.core.protocols import Request
 from hopsolve.core.steps import CALL, GRACE, Island, Plan, Steps
 from hopsolve.engine.placements.evolution import evolve
-from hopsolve.engine.placements.seeding import seeds_for
+from hopsolve.engine.placements.seeding import relaxed_seeds, seeds_for
 from hopsolve.engine.placements.swaps import Swaps
 from hopsolve.linalg.factors import Factors
 from hopsolve.problems.layouts import GraphMatching, Layout
@@ -89,7 +89,7 @@ def _plan(problem: Layout, request: Request, island: Island) -> Steps[None]:
             return
     swaps = Swaps(factors)
     yield 60 * CALL + set_up
-    seeds = (yield from seeds_for(swaps, island)) if is_matching else []
+    seeds = yield from (seeds_for if is_matching else relaxed_seeds)(swaps, island)
     island.shared_plan = partial(_search, free, swaps, request._replace(start=None), [])
     yield from _search(free, swaps, request, seeds, island)
 

@@ -22,7 +22,7 @@ from hopsolve.problems.timetable import FREE, Schedule
 
 _MOST_PROVED = 300  # bits: the program can prove that so small a timetable has no answer
 _TEMPERATURES = 0.5, 0.4, 0.65, 0.3, 0.45, 0.85, 0.35, 0.2  # the best lies in a narrow band
-_FIRST_SWEEPS, _GROWTH = 30, 1.2
+_FIRST_SWEEPS, _GROWTH = 30, 1.2  # of a turn, and from one turn to the next
 
 
 def plan_timetable(problem: Schedule, request: Request) -> Plan | None:

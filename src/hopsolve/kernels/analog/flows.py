@@ -41,7 +41,7 @@ from hopsolve.kernels.jit import helper, kernel
 from hopsolve.kernels.lanes import larger, where
 from hopsolve.kernels.noise import next_random
 
-_HARVEST_STEPS = 8
+_HARVEST_STEPS = 8  # between two looks for lanes near a vertex
 _DEEPEST = 30.0  # temperatures: an input beyond that has no more effect, and would only wind up
 
 

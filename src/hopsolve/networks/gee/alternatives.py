@@ -22,7 +22,7 @@ from hopsolve.problems.tours import Route
 FORMS = "general", "kronecker"
 _NEAR_HALF = 1e-3  # a neuron that starts this near to ½ would need a huge self-coupling
 _DAMPING = 1e-5  # and so would one that the constraints fix
-_MOST_PASSES = 200
+_MOST_PASSES = 200  # of the least-squares solver
 
 
 def is_product(problem: Any) -> bool:

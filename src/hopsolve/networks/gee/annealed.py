@@ -30,11 +30,11 @@ _RATE = 0.02  # by how many units γ rises
 _MOTION = 0.01  # what counts as rest, beside the radius of the polytope
 _PATIENCE = 20  # how many such steps annealing waits at most
 _STEPS, _MOST_WAITING = 400, 4e9  # that a start then takes, roughly; ticks, for waiting longer
-_REAL_MOTION = 1e-7
+_REAL_MOTION = 1e-7  # below which a state counts as at rest, where nothing anneals
 _COOLING, _COLDEST = 0.006, 0.01  # of the first temperature
-_MARGIN = 0.1
+_MARGIN = 0.1  # how near to a vertex an annealed state must come
 _HEAD_START, _SCATTER = 1.15, 2.0  # at most, of the later pairs: of γ's way to 0, and of φ
-_MOST_PASSES = 1000
+_MOST_PASSES = 1000  # of the alternating projection
 # Of mean field annealing: the least penalty in typical forces, and the most that it is scaled by
 _PENALTY, _PENALTY_RANGE = 2.0, 4.0
 _SOFTENING = 0.5  # the share of a penalty's self-coupling that is left in, to steady the sweeps

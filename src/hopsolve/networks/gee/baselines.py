@@ -18,7 +18,7 @@ from hopsolve.networks.settings import check_counts, check_positive
 from hopsolve.problems.program import Program
 from hopsolve.problems.tours import Tour
 
-_MOST_CITIES = 5000
+_MOST_CITIES = 5000  # for a full matrix of distances
 _TRIAL = 25  # ticks
 
 

@@ -23,7 +23,7 @@ from hopsolve.problems.continuous import ContinuousProgram
 _GAP = 1e-7  # of the objective
 _TIGHT, _LOOSE = 1e-10, 1e-4  # tolerances of the projection, at last and at first
 _LONGEST = 1e6  # step: a longer one would lose the last digits
-_MOST_STEPS, _IDLE_STEPS = 100_000, 300
+_MOST_STEPS, _IDLE_STEPS = 100_000, 300  # in all, and without progress
 _MOST_CHECKED = 1000  # variables, for convexity to be checked
 
 

@@ -17,8 +17,8 @@ from hopsolve.networks.gee.running import Analog
 from hopsolve.networks.settings import check_choice, check_counts, check_positive
 
 _ALPHA, _DT, _MOTION = 0.01, 0.1, 0.001  # in the kernels' units
-_MARGIN = 0.05
-_STEPS, _STEPS_PER_NEURON = 3000, 20
+_MARGIN = 0.05  # Gee's: how near to a vertex a state is rounded
+_STEPS, _STEPS_PER_NEURON = 3000, 20  # of a start whose length is left open
 
 
 @dataclass(frozen=True, kw_only=True)

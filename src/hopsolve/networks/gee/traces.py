@@ -10,7 +10,7 @@ from hopsolve.core.arrays import Floats
 from hopsolve.kernels.analog.batch import GAMMA, TIME
 from hopsolve.networks.gee.batches import Starts
 
-_MOST_STARTS = 64
+_MOST_STARTS = 64  # whose paths are kept
 _RECORDS, _NUMBERS = 4096, 2_000_000  # of one start's path, at most
 
 
