@@ -295,3 +295,16 @@ def test_a_thousand_solves_leak_nothing():
     finally:
         tracemalloc.stop()
     assert (bytes_after - bytes_before < 200_000, threads_after) == (True, threads_before)
+
+
+def test_a_solve_leaves_no_array_for_the_collector(problem):
+    hs.solve(problem, max_sweeps=300, workers=2)
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        hs.solve(problem, max_sweeps=300, workers=2)
+        gc.collect()
+        assert not [each for each in gc.garbage if type(each).__module__.startswith("hopsolve")]
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()

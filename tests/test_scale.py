@@ -152,6 +152,7 @@ def test_no_step_of_a_heavy_problem_holds_up_a_limit(monkeypatch, reason):
         return advance(*arguments)
 
     monkeypatch.setattr(solving, "SLIGHT", 0)
+    monkeypatch.setattr(solving, "_SMALL", 0)
     monkeypatch.setattr(Interrupts, "_last", -inf)
     monkeypatch.setattr(Island, "advance", stuck)
     limit = 0.05 if reason == "time" else 200

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from hopsolve.driver.executors import Hosts
     from hopsolve.modeling.model import Model
 
+_SMALL = 500  # variables, for which estimating the memory would be a good part of the call
+
 
 def solve(
     problem: Problem | Model,
@@ -133,6 +135,8 @@ class Call(NamedTuple):
         return self._replace(request=self.request._replace(is_brief=is_brief))
 
     def _crew(self, workers: int | Hosts) -> Crew:
+        if workers == 1 and self.problem.size < _SMALL:
+            return Crew(1, self.request)
         footprint = self.problem.footprint
         is_heavy = footprint.first > SLIGHT and self.request.device == "cpu"
         count = islands_that_fit(footprint, workers if isinstance(workers, int) else 1)

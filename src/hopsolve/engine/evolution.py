@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from math import inf
 from zlib import crc32
@@ -35,10 +36,13 @@ class Evolution:
     make_rival: Callable[[Reduction], Recovered] | None = None
 
     def __call__(self, island: Island, portfolio: Portfolio | None = None) -> Steps[None]:
-        portfolio, network = portfolio or self.make_portfolio(), self.reduction.network
-        reporter = _Reporter(self, island)
-        generations, best = yield from portfolio.open(island)
         rival = None if self.make_rival is None else self.make_rival(self.reduction)
+        with nullcontext() if rival is None else closing(rival):
+            yield from self._run(island, portfolio or self.make_portfolio(), rival)
+
+    def _run(self, island: Island, portfolio: Portfolio, rival: Recovered | None) -> Steps[None]:
+        network, reporter = self.reduction.network, _Reporter(self, island)
+        generations, best = yield from portfolio.open(island)
         entrants = list(generations)
         if rival is not None:
             entrants.insert(0 if rival.is_favourite else 1, rival)

@@ -38,8 +38,10 @@ def walk(island: Island, rows: Rows, is_brief: bool) -> Steps[float]:
         state = found.best()
         if state.energy < best:
             best = state.energy
-            island.announce(bits_of(state.words))
-            yield 0.0
+            island.offer(bits_of(state.words))
+            if island.remaining > 0:  # the driver may stop here, at a target
+                island.pause()
+                yield 0.0
         budget, work = budget - work, 1.5 * work
         if budget <= 0 or island.remaining <= 0:
             break

@@ -42,6 +42,10 @@ class Recovered:
         self.is_over = False
         self.is_favourite = whole.degree > _SPARSE
 
+    def close(self) -> None:
+        if self._search is not None:
+            self._search.close()
+
     def _report(self, island: Island, bits: Array) -> Steps[None]:
         island.announce(bits)
         self._latest = bits

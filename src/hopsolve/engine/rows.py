@@ -92,22 +92,26 @@ class Rows:
 
     def _fill(self, dtype: type, half: float) -> None:
         self.matrix = aligned_zeros(self.padded**2, dtype).reshape(self.padded, -1)
-        peak = max(
-            rows.fill_rows(*strip, self.size, 1 / self.quantum, half, self.matrix[first:])
-            for first, strip in self.network.strips()
-        )
+        peak, scale = 0.0, 1 / self.quantum
+        for first, strip in self.network.strips():
+            peak = max(peak, rows.fill_rows(*strip, self.size, scale, half, self.matrix[first:]))
         self.peak = (peak + half) // 1 if half else peak  # the largest weight, in quanta
 
-    @cached_property
+    @property
     def coarse(self) -> Rows:
         """Rows of integers: these, or a rounded copy that serves while the network is hot."""
-        if self.is_exact or (self.is_whole and self.matrix.itemsize == 1):
-            return self
+        return self._rounded or self
+
+    @cached_property
+    def _rounded(self) -> Rows | None:
+        """Never itself: such a cycle would keep the matrices until Python next collects."""
+        if self.is_exact or self.matrix.itemsize == 1:
+            return None
         peak = self.peak * self.quantum or self.reach
         typical = self.network.sums[1, :-1].mean() / max(self.network.degree, 1)
         levels = 126 if peak < 8 * typical else 32000
         if self.is_whole and levels > 126:
-            return self
+            return None
         return Rows(self.network, max(peak / levels, self.reach / 2**30))
 
     @cached_property
