@@ -18,6 +18,7 @@ BLOCK_PASSES = 80  # about what a merge of blocks costs, in sweeps
 _BLOCK_SWEEPS = 150  # of an anneal of blocks, whose network is small and easy
 _BLOCK_SHARE = 0.2  # the size that a network of blocks should have, beside the whole
 _MOST_DONORS = 12  # more would leave blocks of single neurons
+_STALE = 12  # generations without a gain, at least, after which a pool is stuck in its valley
 _POOL = 16  # recent results that can be donors
 
 
@@ -41,6 +42,14 @@ def merge_pieces(
     )
     yield 3 * CALL + (2.5 * visits + 2 * size * len(donors)) * network.scatter
     return State(best.energy + change, merged)
+
+
+def merge_two(island: Island, network: Network, one: State, another: State) -> Steps[State]:
+    """The better state, with the good pieces of the other if time allows."""
+    better, worse = sorted((one, another), key=lambda state: state.energy)
+    if island.remaining + GRACE <= 8 * network.pass_work * network.scatter:
+        return better
+    return (yield from merge_pieces(network, better, worse.words, [0]))
 
 
 def merge_population(
@@ -124,6 +133,11 @@ class Pool:
         self.best: State | None = None
         self._recent: list[State] = []  # the newest first
         self._merger = BlockMerger(network, 4)
+        self._age = self._age_at_gain = 0  # in generations
+
+    @property
+    def is_stale(self) -> bool:
+        return self._age - self._age_at_gain >= max(self._age_at_gain, _STALE)
 
     def absorb(
         self, island: Island, best: State | None, population: Population, work: float
@@ -134,12 +148,13 @@ class Pool:
         found = yield from merge_population(island, network, population, min(32, int(passes / 30)))
         self._recent = [found, *self._recent[: _POOL - 1]]
         if best is not None:
-            found, other = sorted((best, found), key=lambda state: state.energy)
-            if island.remaining + GRACE > 8 * network.pass_work * network.scatter:
-                found = yield from merge_pieces(network, found, other.words, [0])
+            found = yield from merge_two(island, network, best, found)
         count = len(self._recent)
         if passes > 5 * BLOCK_PASSES and count > 1:
             donors = [0, *island.random.sample(range(1, count), count - 1)]
             found = yield from self._merger.merge(island, found, stack(self._recent), donors)
+        self._age += 1
+        if best is None or found.energy < best.energy - network.rounding:
+            self._age_at_gain = self._age
         self.best = found
         return found

@@ -137,7 +137,7 @@ class LanePortfolio:
         self.layout, self.network, self.rows = layout, layout.network, rows
         self._cool = partial(lanes.anneal, layout, make=make)
         self.sweep_work = layout.anneal_work
-        self._pool = merging.Pool(self.network)
+        self._pool, self._is_renewed = merging.Pool(self.network), False
         self._merger = merging.BlockMerger(self.network, _PROBE_DONORS)
 
     def open(self, island: Island) -> Steps[Opening]:
@@ -218,4 +218,10 @@ class LanePortfolio:
     def absorb(
         self, island: Island, best: State | None, population: Population, work: float
     ) -> Steps[State]:
-        return self._pool.absorb(island, best, population, work)
+        """A stale pool makes way for one that knows nothing of `best`, to find another valley."""
+        if self._pool.is_stale:
+            self._pool, self._is_renewed = merging.Pool(self.network), True
+        if best is None or not self._is_renewed:
+            return (yield from self._pool.absorb(island, best, population, work))
+        found = yield from self._pool.absorb(island, self._pool.best, population, work)
+        return (yield from merging.merge_two(island, self.network, best, found))

@@ -133,8 +133,9 @@ class TilePortfolio:
         """Merging another island's state unites the tiles that each has improved."""
         assert self._best is not None
         if population.words is not self._best.words:
-            found, other = sorted((population.best(), self._best), key=lambda state: state.energy)
-            self._best = yield from merging.merge_pieces(self.network, found, other.words, [0])
+            self._best = yield from merging.merge_two(
+                island, self.network, self._best, population.best()
+            )
         return self._best
 
 
