@@ -195,7 +195,7 @@ _ON_GRAPHS = {
     ),
 }
 _ORDERED = {
-    "layout": {"SciPy FAQ": Solver("scipy", classics.restarted_faq)},
+    "layout": {"SciPy FAQ": Solver("scipy", classics.restarted_faq, is_timed=True)},
     "tour": {  # neither is told of fixed edges
         "OR-Tools": Solver(
             "ortools",

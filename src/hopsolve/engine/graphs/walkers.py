@@ -19,6 +19,7 @@ _HOT_UNEQUAL, _COLD_UNEQUAL = 0.45, 0.03  # a wider range, so that each weight g
 # Half the nodes sit out each sweep: in a fixed order, swaps can circle a gain for ever.
 _NOISE = np.minimum(EXPONENTIAL, COINS[::-1])
 _PLAIN, _TIRING = (4000, 0.0), (30, 64.0)  # the period and the toll of tabu search
+_FIRST_PERIOD = 400  # it grows with the steps, since many short descents find an easy optimum first
 
 
 class Walker(Protocol):
@@ -84,14 +85,19 @@ class TabuWalker:
             totals=np.zeros(2),
             clock=np.zeros(1, np.int64),
         )
-        self._step_work = 50 + scaled.size / 4
+        self._step_work, self._steps = 50 + scaled.size / 4, 0
 
     def run(self, island: Island, work: float, best: Bits) -> Steps[Bits]:
         state = self._state
         state.totals[1] = 0
         for _, _, ticks in island.stages(work):
             steps = int(ticks / self._step_work) + 20
-            sets.tabu(state, self._size, steps, *self._style, island.seed())
+            period, toll = self._style
+            period, self._steps = (
+                min(period, _FIRST_PERIOD + self._steps // 20),
+                self._steps + steps,
+            )
+            sets.tabu(state, self._size, steps, period, toll, island.seed())
             yield 3 * CALL + steps * self._step_work
         return state.best.copy()
 
