@@ -151,7 +151,7 @@ def test_no_step_of_a_heavy_problem_holds_up_a_limit(monkeypatch, reason):
         assert is_released.wait(100)
         return advance(*arguments)
 
-    monkeypatch.setattr(solving, "SLIGHT", 0)
+    monkeypatch.setattr(memory, "SLIGHT", 0)
     monkeypatch.setattr(solving, "_SMALL", 0)
     monkeypatch.setattr(Interrupts, "_last", -inf)
     monkeypatch.setattr(Island, "advance", stuck)
@@ -164,7 +164,7 @@ def test_no_step_of_a_heavy_problem_holds_up_a_limit(monkeypatch, reason):
 def test_a_heavy_problem_gets_the_same_search(monkeypatch):
     problem = random_problem("max-cut", 900, 10, "signs", 0)
     light = hs.solve(problem, max_sweeps=3000, seed=0, workers=2)
-    monkeypatch.setattr(solving, "SLIGHT", 0)
+    monkeypatch.setattr(memory, "SLIGHT", 0)
     assert (hs.solve(problem, max_sweeps=3000, seed=0, workers=2).x == light.x).all()
 
 

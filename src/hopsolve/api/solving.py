@@ -11,7 +11,7 @@ from hopsolve.api.methods import method_for
 from hopsolve.api.result import Result, Solution, Status
 from hopsolve.core.errors import InputError, show
 from hopsolve.core.limits import MAX_SOLUTIONS, MAX_WORKERS
-from hopsolve.core.memory import SLIGHT, islands_that_fit
+from hopsolve.core.memory import islands_that_fit
 from hopsolve.core.protocols import Method, Problem, Request
 from hopsolve.driver.crew import Crew
 from hopsolve.driver.interrupts import Interrupts
@@ -138,7 +138,7 @@ class Call(NamedTuple):
         if workers == 1 and self.problem.size < _SMALL:
             return Crew(1, self.request)
         footprint = self.problem.footprint
-        is_heavy = footprint.first > SLIGHT and self.request.device == "cpu"
+        is_heavy = footprint.is_heavy and self.request.device == "cpu"
         count = islands_that_fit(footprint, workers if isinstance(workers, int) else 1)
         if isinstance(workers, int):
             return Crew(count, self.request, is_heavy)

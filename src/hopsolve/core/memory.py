@@ -21,6 +21,12 @@ class Footprint(NamedTuple):
 
     first: float  # with one island
     further: float  # for each other island
+    read: float = 0.0  # of the problem's own, in a pass over it
+
+    @property
+    def is_heavy(self) -> bool:
+        """Whether one such pass may take longer than a limit can wait."""
+        return self.first + self.read > SLIGHT
 
     @classmethod
     def of_sparse(cls, variables: int, entries: int) -> Footprint:
@@ -30,8 +36,8 @@ class Footprint(NamedTuple):
     @classmethod
     def of_dense(cls, variables: int, row_entries: int, is_rounded: bool) -> Footprint:
         """A rounded copy takes a byte for each entry, and a true one eight more."""
-        first, further = cls.of_sparse(variables, row_entries)
-        return cls(first + variables**2 * (1 if is_rounded else 9), further)
+        first, further, _ = cls.of_sparse(variables, row_entries)
+        return cls(first + variables**2 * (1 if is_rounded else 9), further, 8 * variables**2)
 
 
 def at_hand() -> float:

@@ -53,12 +53,19 @@ def check_version(found: object, wanted: str, where: str) -> None:
         raise InputError(f"{where} has hopsolve {found}, but the caller has {wanted}; install that")
 
 
+class _Guest(NamedTuple):
+    """An island keeps its records, so that a reply that is lost cannot part a proof from them."""
+
+    pace: Pace
+    found: Archive
+
+
 class _Site:
     """What this process keeps of a run."""
 
     def __init__(self, job: Job) -> None:
-        self.job, self.resting = job, list[Pace]()
-        self.guests = 0  # slices that are running
+        self.job, self.resting = job, list[_Guest]()
+        self.running = 0  # slices
         self.timer: Timer | None = None
         self._lock = Lock()
         self._template: Pace | None = None  # a search that goes no further than its set-up
@@ -67,10 +74,16 @@ class _Site:
         problem, method, request = self.job
         return Pace(method.start(problem, request._replace(seed=seed, start=start)))
 
-    def island(self, order: Order, end: float) -> Pace:
+    def guest(self, order: Order, end: float) -> _Guest:
+        problem, _, request = self.job
+        try:
+            return self.resting.pop()
+        except IndexError:
+            found = Archive(problem, request.solutions, request.min_distance)
+            return _Guest(self._new_island(order, end), found)
+
+    def _new_island(self, order: Order, end: float) -> Pace:
         with self._lock:
-            if self.resting:
-                return self.resting.pop()
             if not order.is_lead:
                 first = self._template = self._template or self._start(self.job.request.seed, None)
                 while (fork := first.search.fork(order.seed)) is None and not first.finished:
@@ -81,7 +94,7 @@ class _Site:
         return self._start(order.seed, self.job.request.start)
 
     def close(self) -> None:
-        for pace in filter(None, (*self.resting, self._template)):
+        for pace in filter(None, (*(guest.pace for guest in self.resting), self._template)):
             pace.search.close()
 
 
@@ -94,7 +107,7 @@ def forget(run: str) -> None:
         site = _SITES.pop(run, None)
     if site is not None and site.timer is not None:
         site.timer.cancel()
-    if site is not None and not site.guests:
+    if site is not None and not site.running:
         site.close()
 
 
@@ -106,52 +119,49 @@ def serve(version: str, order: Order, job: Job | None = None) -> Reply | None:
             _SITES[order.run] = _Site(job)
         if (site := _SITES.get(order.run)) is None:
             return None
-        site.guests += 1
+        site.running += 1
         if site.timer is not None:
             site.timer.cancel()
     try:
         return _run_slice(site, order)
     finally:
         with _LOCK:
-            site.guests -= 1
-            if not site.guests and order.run in _SITES:
+            site.running -= 1
+            if not site.running and order.run in _SITES:
                 site.timer = Timer(_KEPT, forget, [order.run])
                 site.timer.daemon = True
                 site.timer.start()
 
 
 def _run_slice(site: _Site, order: Order) -> Reply:
-    (problem, _, request), limits, began = site.job, order.limits, monotonic()
+    request, limits, began = site.job.request, order.limits, monotonic()
     end = began + (inf if limits.seconds is None else limits.seconds)
-    pause = began + order.seconds if began + 1.5 * order.seconds < end else inf
-    pace, found = site.island(order, end), Archive(problem, request.solutions, request.min_distance)
+    is_last = not request.is_timed or end < began + 1.5 * order.seconds
+    pace, found = guest = site.guest(order, end)
     pace.inbox, sweeps = order.news, pace.sweeps
     if limits.sweeps is not None:
         limits = limits._replace(sweeps=sweeps + limits.sweeps)
-    total, searched = Step([], 0.0, None, False, False), 0.0
-    while not (total.finished or total.proved) and order.run in _SITES:
+    work = searched = 0.0
+    while True:
         remaining = inf if limits.stalls else pace.allowance(limits, end - monotonic(), 1).work
         if is_set_up := pace.search.sweep_work < inf:
             remaining = min(remaining, order.work - searched)
             pace.deliver()
         pace.count(step := pace.advance(max(remaining, 0.0), request.is_timed))
-        searched += step.work * is_set_up
-        total = step._replace(work=total.work + step.work, facts=None)
+        work, searched = work + step.work, searched + step.work * is_set_up
         found.add(step.candidates)
-        news = [e.state for e in found.entries if e.rank < order.rank or request.solutions > 1]
-        total = total._replace(candidates=news)
-        if request.is_timed and monotonic() > (
-            began + _SHORTEST if news and pause < inf else pause
-        ):
+        has_record = bool(found.entries) and found.entries[0].rank < order.rank
+        is_due = not is_last and monotonic() > began + (_SHORTEST if has_record else order.seconds)
+        if step.finished or step.proved or is_due or order.run not in _SITES:
             break
     search = pace.search
-    if request.is_timed and not total.finished and order.run in _SITES:
-        site.resting.append(pace)
+    if is_due and not step.finished:
+        site.resting.append(guest)
     else:
         search.close()
-    total = total._replace(
-        finished=total.finished and (searched < order.work / 2 or not order.work)
-    )
-    return Reply(
-        total, pace.sweeps - sweeps, monotonic() - began, search.sweep_work, search.patience
-    )
+    # A short search that has used up its work leaves more to try.
+    is_done = step.finished and (searched < order.work / 2 or not order.work)
+    news = [each.state for each in found.entries if has_record or request.solutions > 1]
+    step = step._replace(candidates=news, work=work, finished=is_done, facts=None)
+    seconds = monotonic() - began
+    return Reply(step, pace.sweeps - sweeps, seconds, search.sweep_work, search.patience)

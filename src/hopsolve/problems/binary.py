@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -139,8 +140,7 @@ class NodeSet(BinaryProblem):
         return state
 
     def answer(self, state: Array) -> set[Hashable]:
-        names = self.names
-        return {names[k] for k in np.flatnonzero(state).tolist()}
+        return set(compress(self.names, state.tolist()))
 
 
 def _read_only(array: Array) -> Array:
