@@ -221,6 +221,11 @@ def test_alternatives_cancel_the_bias_and_steer_the_networks(form, network):
         (hs.Knapsack(np.arange(1, 60), np.arange(2, 61), 59), "dynamic programming", (58, 1)),
         (
             bare(hs.Tour(points=np.random.default_rng(0).random((20, 2))).program()),
+            "merging of tours",
+            (400, 40),
+        ),
+        (
+            bare(hs.QuadraticAssignment(*np.random.default_rng(0).random((2, 20, 20))).program()),
             "swaps",
             (400, 40),
         ),

@@ -3,12 +3,14 @@
 import csv
 import runpy
 
+import numpy as np
 import pytest
 from scipy.optimize import LinearConstraint
 
 import hopsolve as hs
 from hopsolve.formats.answers import read_claim
 from hopsolve.formats.files import load
+from tests.conftest import ROOT
 
 
 def listed(data):
@@ -152,3 +154,14 @@ def test_small_classics_reach_their_values(data):
             result = hs.solve(problem, target=target, max_sweeps=10**7, seed=0, workers=1)
             assert (result.objective, result.violations) == (pytest.approx(best), {}), row["path"]
             assert target is not None or result.status == "optimal"
+
+
+def test_the_saved_answers_beat_the_listed_values(data):
+    """Judged straight from the files' rows, and by the product too."""
+    for name, value in (("maxcut/G63", 27_052), ("qubo/TSP48cities.qubo", -785_985)):
+        path, saved = data / f"{name}.gz", ROOT / f"benchmarks/answers/{name.partition('/')[2]}.txt"
+        x = np.array(list(saved.read_text().strip()), int)
+        is_cut = name.startswith("maxcut")
+        i, j, weights = np.loadtxt(path, int, comments=["c", "p"], skiprows=int(is_cut)).T
+        assert weights @ (x[i - 1] != x[j - 1] if is_cut else x[i] * x[j]) == value
+        assert (problem := hs.read(path)).objective(hs.read_answer(saved, problem)) == value
