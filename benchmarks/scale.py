@@ -8,6 +8,7 @@ from __future__ import annotations
 import multiprocessing
 import pickle
 import resource
+import tracemalloc
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from statistics import fmean
@@ -57,12 +58,17 @@ def _glass(make: Callable[[int], Any], size: int, limit: float, workers: int) ->
     base, problem = _peak(), hs.Ising(None, make(size))
     result = hs.solve(problem, time_limit=limit, workers=workers, seed=1)
     update = 1e9 * workers * result.elapsed / (64 * result.sweeps * problem.size)
+    peak, held = _peak(), _peak() - base
+    if size < 10**6:  # too little to show in the process's pages
+        tracemalloc.start()
+        hs.solve(hs.Ising(None, make(size)), time_limit=limit, workers=workers, seed=1)
+        held = tracemalloc.get_traced_memory()[1]
     cores = "one core" if workers == 1 else "two cores"
     return (
         f"±1 {make.__name__.replace('_', ' ')}, {problem.size:,} spins, {limit:g} s, {cores}",
         f"{result.objective / problem.size:.4f} per spin after {result.elapsed:.1f} s; "
-        f"{update:.2f} ns per update; {_peak() / 1e9:.2f} GB, of which "
-        f"{(_peak() - base) / (2 * problem.size):.0f} bytes per edge",
+        f"{update:.3f} ns per update; {peak / 1e9:.2f} GB, of which "
+        f"{held / (2 * problem.size):.0f} bytes per edge",
     )
 
 
@@ -139,7 +145,7 @@ def _dask() -> Row:
         spent = process_time() - before - 20 * idle
     return (
         "Two Dask workers beside two threads, 10,000 spins, 20 s",
-        f"{workers / threads:.0%} of the sweeps, in {len(sizes)} slices. Each costs the driver and "
+        f"{workers / threads:.1%} of the sweeps, in {len(sizes)} slices. Each costs the driver and "
         f"the scheduler {duration(spent / len(sizes))}. A reply has {min(sizes):,} bytes, or "
         f"{max(sizes):,} with a record.",
     )

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ START = re.compile(rf"^[ \t]*{_CODE}\b.*\n\s*(?:min|max)imi[sz]e\b", re.IGNORECA
 _INFINITY = "1.79769313486232E+308"
 _ENDLESS = re.compile(r"[-+]?(?:inf(?:inity)?|[1-9](?:\.\d*)?e\+?[1-9]\d\d)", re.IGNORECASE)
 _REMARK = re.compile(r"^([^#!%\n]*[^#!%\s])[ \t]*[#!%].*", re.MULTILINE)  # after a row's cells
+_MANY = 50  # rows
 _WORD = re.compile(r"[A-Za-z_][\w.\[\]()]*", re.ASCII)
 
 
@@ -66,13 +68,24 @@ class _Sections:
     def number(self, what: str) -> float:
         return float(self._numbers(self.cells(1, 1, what), self.row - 1, 1)[0])
 
+    def _plain_block(self, count: int, width: int) -> Floats | None:
+        """Many rows at once, unless one has a remark, an infinity or a fault."""
+        rows = range(self.row, self.row + count)
+        if count < _MANY or rows.stop > len(self.table):
+            return None
+        part = self.table.part(list(rows), self.table.rows[rows.start : rows.stop])
+        with suppress(InputError):
+            block, self.row = part.numbers(0, width, ""), rows.stop
+            return block
+        return None
+
     def entries(self, what: str, *sizes: int) -> tuple[list[Array], Floats]:
         """A count, and then that many rows of an index for each size, and a value."""
         count, width = self.count(what), len(sizes) + 1
         first = self.row
-        block = self._numbers(self.cells(count, width, f"the {what}"), first, width).reshape(
-            -1, width
-        )
+        if (block := self._plain_block(count, width)) is None:
+            cells = self.cells(count, width, f"the {what}")
+            block = self._numbers(cells, first, width).reshape(-1, width)
         indices = [
             self.table.indices(block[:, k : k + 1], first, 1, n)[0] for k, n in enumerate(sizes)
         ]

@@ -210,7 +210,8 @@ def write(problem: Route) -> Iterator[str]:
         yield from (" ".join(number_texts(row)) for row in lengths.matrix())
     else:
         yield "NODE_COORD_SECTION"
-        yield from (f"{k} {' '.join(number_texts(row))}" for k, row in enumerate(lengths.values, 1))
+        columns = np.arange(1, size + 1), *lengths.values.T
+        yield from map(" ".join, zip(*map(number_texts, columns), strict=True))
     if lengths.is_missing is not None:
         has_edge = ~lengths.is_missing & ~np.eye(size, dtype=np.bool_)
         yield "EDGE_DATA_SECTION"
