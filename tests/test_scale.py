@@ -176,3 +176,10 @@ def test_many_violations_are_named_in_bulk():
     m.add(x.sum() >= 2, name="some")
     each = {f"each[{label},{k}]": 1 for label in "abc" for k in range(9)}
     assert m.problem().violations(np.zeros(27)) == each | {"some": 2}
+
+
+def test_strong_first_rows_do_not_round_the_others_away():
+    matrix = np.random.default_rng(0).normal(size=(450, 450))
+    assert rows.Rows(hs.Ising(None, matrix).network()).matrix.dtype == np.int16
+    matrix[:10] *= 1e4
+    assert rows.Rows(hs.Ising(None, matrix).network()).quantum < 0.1

@@ -25,14 +25,16 @@ _MOVING = 0.12  # the share of the neurons that change in a typical step
 
 
 def _play(network: Network) -> float:
-    """How much the couplings usually differ from each other and from 0, in the first rows."""
+    """How much the couplings usually differ from each other and from 0: in the first rows, unless
+    those are stronger than most."""
     indptr, _, weights = next(network.strips())[1]
     sample = weights[: indptr[min(8, indptr.size - 1)]]
     sample = np.sort(sample[sample != 0])
     if sample.size == 0:
         return 0.0
-    spreads = abs(sample), abs(sample - sample[sample.size // 2])
-    return min(float(np.sort(each)[each.size // 2]) for each in spreads)
+    means = (network.sums[1] - abs(network.biases)) / max(network.degree, 1)
+    spreads = abs(sample), abs(sample - sample[sample.size // 2]), means[means > 0]
+    return min(float(np.sort(each)[each.size // 2]) for each in spreads if each.size)
 
 
 def _thrifty_quantum(network: Network) -> float | None:
