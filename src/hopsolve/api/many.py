@@ -67,15 +67,18 @@ def solve_many(
             hosts = stack.enter_context(closing(hosts_of(executor, workers and count, count)))
             return list(_on_hosts(calls, hosts, interrupts))
         # Tiny problems are mostly Python, which threads would only take turns at.
-        shared = {k for k, call in enumerate(calls) if count > 1 and not call.request.is_brief}
-        if not shared:
-            return [call.run(1, interrupts=interrupts) for call in calls]
-        pool = ThreadPoolExecutor(count, "hopsolve")
+        shared = [k for k, call in enumerate(calls) if count > 1 and not call.request.is_brief]
+        pool = ThreadPoolExecutor(count, "hopsolve")  # it starts no thread until it has work
         stack.callback(pool.shutdown, cancel_futures=True)
         stack.callback(setattr, interrupts, "requested", True)
-        futures = {k: pool.submit(calls[k].run, 1, interrupts=interrupts) for k in sorted(shared)}
-        own = [k in shared or call.run(1, interrupts=interrupts) for k, call in enumerate(calls)]
-        return [futures[k].result() if each is True else each for k, each in enumerate(own)]
+        futures = {k: pool.submit(calls[k].run, 1, interrupts=interrupts) for k in shared}
+        results = {
+            k: call.run(1, interrupts=interrupts)
+            for k, call in enumerate(calls)
+            if k not in futures
+        }
+        results |= {k: future.result() for k, future in futures.items()}
+        return [results[k] for k in range(len(calls))]
 
 
 def _with_problem(result: Result, problem: Any) -> Result:

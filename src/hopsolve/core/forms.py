@@ -18,7 +18,7 @@ from hopsolve.core.limits import MAX_EXPANDED
 from hopsolve.core.memory import check_room
 
 LARGE_DENSE = 4000  # variables, from which each copy of a dense matrix counts
-_STRIP = 60_000  # entries that are widened at a time, within the cache
+WIDENED = 60_000  # entries that are turned into float64 at a time, within the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,7 +182,7 @@ class Dense:
         if not self.is_large:
             return float((np.einsum("ij,j->i", self.values, right) * left).sum())
         used = left.nonzero()[0]
-        strips = np.array_split(used, 1 + used.size * self.size // _STRIP)
+        strips = np.array_split(used, 1 + used.size * self.size // WIDENED)
         inner = [np.einsum("ij,j->i", self.stored[rows].astype(float), right) for rows in strips]
         return float((np.concatenate(inner) * left[used]).sum())
 
@@ -209,7 +209,8 @@ class Dense:
     def sparse(self) -> Sparse:
         rows, columns = np.divmod(np.flatnonzero(self.stored != 0), max(self.size, 1))
         values = self.stored[rows, columns]
-        return Sparse(self.size, rows, columns, values.astype(np.promote_types(values.dtype, "i4")))
+        wide = np.promote_types(values.dtype, np.int32)  # float32 becomes float64
+        return Sparse(self.size, rows, columns, values.astype(wide, copy=False))
 
     def compressed(self) -> Compressed:
         return Compressed.from_dense(self.values.astype(np.float64, copy=False))

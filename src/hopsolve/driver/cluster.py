@@ -60,10 +60,11 @@ class Cluster(Hosts):
 
     def _call_roll(self) -> None:
         threads = self._executor.nthreads()
-        slots = sorted((k, address) for address, count in threads.items() for k in range(count))
-        slots.sort(key=lambda slot, known=set(self.places): slot not in known)  # type: ignore[misc]
-        if set(slots[: self._most]) != set(self.places):
-            self.places = slots[: self._most]
+        known = set(self.places)
+        slots = [(k, address) for address, count in threads.items() for k in range(count)]
+        places = sorted(slots, key=lambda slot: (slot not in known, slot))[: self._most]
+        if set(places) != known:
+            self.places = places
 
     def _watch(self) -> None:
         """On a thread of its own, since a call to a scheduler that has gone can block for long."""

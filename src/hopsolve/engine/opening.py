@@ -39,9 +39,7 @@ def walk(island: Island, rows: Rows, is_brief: bool) -> Steps[float]:
         if state.energy < best:
             best = state.energy
             island.offer(bits_of(state.words))
-            if (
-                not is_brief and island.remaining > 5 * budget
-            ):  # the driver may stop here, at a target
+            if not is_brief and island.remaining > 5 * budget:  # it may have met a target
                 island.pause()
                 yield 0.0
         budget, work = budget - work, 1.5 * work

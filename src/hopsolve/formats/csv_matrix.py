@@ -68,6 +68,8 @@ def _labels_first(table: Table) -> Table:
         header, below = table.cells(top), range(top + 1, len(table))
         if len(header) <= len(below) or _is_data(header):
             continue
+        if len(header) == len(below) + 1 and not is_number(_first_cell(table, top + 1)):
+            break  # the usual layout, whose rows need not be split twice
         columns = list(zip_longest(*map(table.cells, below), fillvalue=""))
         texts = [k for k, column in enumerate(columns) if not any(map(is_number, column))]
         named = [k for k in texts if set(columns[k]) <= set(header) - {""}]

@@ -205,7 +205,7 @@ class Table:
         return next(rows, len(self))
 
     def whole(self, row: int, cell: str, what: str) -> int:
-        value = plain_number(cell)
+        value = plain_number(cell) if cell.isascii() else None
         if value is None or value < 0 or not value.is_integer():
             raise self.error(row, f"{what} must be a whole number, 0 or more, not {show(cell)}")
         return int(value)

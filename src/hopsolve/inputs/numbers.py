@@ -12,6 +12,7 @@ import numpy as np
 
 from hopsolve.core.arrays import Array
 from hopsolve.core.errors import InputError, show
+from hopsolve.core.forms import WIDENED
 from hopsolve.core.limits import MAX_MAGNITUDE
 from hopsolve.kernels.scanning import scan_numbers
 
@@ -80,7 +81,7 @@ def as_numbers(given: Any, argument: str) -> Array:
 
 def scale_of(values: Array) -> Scale:
     if values.dtype == np.float32:  # too large to widen at once
-        pieces = np.array_split(values.ravel(), 1 + values.size // 60_000)
+        pieces = np.array_split(values.ravel(), 1 + values.size // WIDENED)
         return reduce(Scale.joined, (scale_of(piece.astype(np.float64)) for piece in pieces))
     total, peak, least, _, grain = scan_numbers(values.ravel().astype(np.float64, copy=False))
     return Scale(total, peak, least, grain if values.dtype == np.float64 else 1.0)

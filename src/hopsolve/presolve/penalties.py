@@ -18,7 +18,6 @@ from hopsolve.core.constraints import Block, BlockNames, Constraints
 from hopsolve.core.forms import ByRows
 from hopsolve.core.steps import CALL, Island, Steps
 from hopsolve.kernels import covering
-from hopsolve.kernels.replicas import GROUP
 from hopsolve.linalg.network import Network
 from hopsolve.problems.program import Program
 
@@ -50,7 +49,7 @@ class _Rows(NamedTuple):
 
 def _couplings(network: Network) -> Compressed:
     """Q, with each product in both of its places, and no linear terms."""
-    size, (indptr, indices, weights) = network.size - 1, network.sparse().arrays
+    size, (indptr, indices, weights) = network.size - 1, network.arrays
     assert indices is not None
     rows = Compressed(indptr, indices, weights).trimmed(size)
     return rows.keep(rows.indices < size)
@@ -93,9 +92,11 @@ def _rows(cliques: Compressed, minima: Array) -> _Rows:
 
 def _conflicts(matrix: Compressed, minima: Array) -> _Rows | None:
     """Where every coupling keeps two variables apart, as in an independent set."""
+    if (matrix.values < 0).any():
+        return None
     owners = matrix.owners()
     ends = np.column_stack([owners, matrix.indices])[owners < matrix.indices].astype(np.uint32)
-    if (matrix.values < 0).any() or minima[ends, 0].all(axis=1).any():
+    if minima[ends, 0].all(axis=1).any():
         return None
     pairs = Compressed(
         np.arange(0, ends.size + 1, 2, dtype=np.uint32), ends.ravel(), np.ones(ends.size)
@@ -108,7 +109,7 @@ def minima_of(island: Island, network: Network) -> Steps[Array]:
     words = network.random(island)
     yield from network.descend(island, words)
     ranking = np.array((yield from network.measure(words)).ranking(), np.uint64)
-    return ((words[:-1] ^ words[-1])[:, None] >> ranking[:GROUP] & np.uint64(1)).astype(np.int8)
+    return ((words[:-1] ^ words[-1])[:, None] >> ranking & np.uint64(1)).astype(np.int8)
 
 
 def recover(network: Network, minima: Array) -> Steps[Program | None]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -140,7 +139,7 @@ class NodeSet(BinaryProblem):
         return state
 
     def answer(self, state: Array) -> set[Hashable]:
-        return set(compress(self.names, state.tolist()))
+        return set(map(self.names.__getitem__, np.flatnonzero(state).tolist()))
 
 
 def _read_only(array: Array) -> Array:
